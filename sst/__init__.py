@@ -1,0 +1,54 @@
+"""Simultaneous speech translation: speech in, append-only lines of text out."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sst.cascade import Pipeline, Session, TextTranslator
+    from sst.config import Settings, load_settings
+    from sst.errors import ConfigError, InputError, ModelError, SstError
+    from sst.events import (
+        Event,
+        LineEnd,
+        SessionEnd,
+        SessionStart,
+        SessionWarning,
+        Source,
+        Target,
+        Tentative,
+    )
+
+__all__ = [
+    "ConfigError",
+    "Event",
+    "InputError",
+    "LineEnd",
+    "ModelError",
+    "Pipeline",
+    "Session",
+    "SessionEnd",
+    "SessionStart",
+    "SessionWarning",
+    "Settings",
+    "Source",
+    "SstError",
+    "Target",
+    "Tentative",
+    "TextTranslator",
+    "load_settings",
+]
+
+# Lightest first: a name is imported on first use, so that `sst --help` loads no runtime.
+_HOMES = ("sst.errors", "sst.events", "sst.config", "sst.cascade")
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        for home in map(import_module, _HOMES):
+            if hasattr(home, name):
+                return getattr(home, name)
+    raise AttributeError(f"module 'sst' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

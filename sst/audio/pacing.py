@@ -1,0 +1,30 @@
+"""Playing a recording at the speed of speech."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+
+from sst.audio import SAMPLE_RATE, Samples
+
+PIECE = SAMPLE_RATE * 32 // 1000
+
+
+def paced(
+    chunks: Iterable[Samples],
+    clock: Callable[[], float] = time.monotonic,
+    sleep: Callable[[float], object] = time.sleep,
+) -> Iterator[Samples]:
+    """The same audio in pieces of up to 32 ms, each once its last sample would have been spoken.
+
+    A consumer that falls behind gets the backlog at once, as it would from a microphone.
+    """
+    started = None
+    spoken = 0
+    for chunk in chunks:
+        if started is None:
+            started = clock()
+        for start in range(0, len(chunk), PIECE):
+            piece = chunk[start : start + PIECE]
+            spoken += len(piece)
+            if (wait := started + spoken / SAMPLE_RATE - clock()) > 0:
+                sleep(wait)
+            yield piece

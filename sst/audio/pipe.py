@@ -1,0 +1,64 @@
+"""Byte streams that cannot seek, made fit for FFmpeg."""
+
+import io
+from typing import BinaryIO
+
+from sst.errors import InputError
+
+EDGE_BYTES = 1 << 17  # more than a WAV header or an Ogg page
+MAX_BUFFERED_BYTES = 256 << 20
+
+
+class Pipe:
+    """Reads `file` forward only, and remembers its first and last bytes and its size."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        # `read1` returns what has arrived, where `read` would wait for a full buffer.
+        buffered = isinstance(file, io.BufferedReader)
+        self._read = file.read1 if buffered else file.read  # type: ignore[attr-defined]
+        self._ahead = b""
+        self.head = b""
+        self.tail = bytearray()
+        self.size = 0
+
+    def peek(self, count: int) -> bytes:
+        """The next `count` bytes, or as many as there are, without consuming them."""
+        while len(self._ahead) < count and (data := self._read(count - len(self._ahead))):
+            self._ahead += data
+        return self._ahead[:count]
+
+    def read(self, count: int) -> bytes:
+        data: bytes = self._ahead[:count] or self._read(count)
+        self._ahead = self._ahead[count:]
+        self.head += data[: EDGE_BYTES - len(self.head)]
+        self.tail += data
+        del self.tail[:-EDGE_BYTES]
+        self.size += len(data)
+        return data
+
+
+def needs_seeking(pipe: Pipe) -> bool:
+    """Whether this is an MP4 with its index behind its audio, as most recorders write it."""
+    if pipe.peek(8)[4:] != b"ftyp":
+        return False
+    start = 0
+    while start < EDGE_BYTES:
+        box = pipe.peek(start + 8)[start:]
+        size = int.from_bytes(box[:4])
+        if box[4:] in (b"moov", b"mdat") or size < 8:
+            return box[4:] != b"moov"
+        start += size
+    return True
+
+
+def into_memory(pipe: Pipe, name: str) -> BinaryIO:
+    memory = io.BytesIO()
+    while data := pipe.read(1 << 20):
+        if pipe.size > MAX_BUFFERED_BYTES:
+            raise InputError(
+                f"{name} is an MP4 of over {MAX_BUFFERED_BYTES >> 20} MiB with its index at the "
+                "end, which cannot be streamed; rewrite it with ffmpeg's -movflags +faststart"
+            )
+        memory.write(data)
+    memory.seek(0)
+    return memory

@@ -1,0 +1,58 @@
+"""Speech from text with Piper (the `demo` extra), for the demo and for tests."""
+
+import wave
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sst.audio import SAMPLE_RATE, Samples
+from sst.audio.resample import PcmDecoder, join
+from sst.errors import ConfigError, ModelError
+
+if TYPE_CHECKING:
+    from piper import PiperVoice
+
+REPOSITORY = "rhasspy/piper-voices"
+VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
+DEFAULT_VOICE = VOICES[0]
+
+
+def speak(text: str, voice: str = DEFAULT_VOICE, pause_s: float = 0.3) -> Samples:
+    """`text` spoken, with `pause_s` after each sentence. The same text gives the same samples."""
+    speaker = _load(voice)
+    from piper import SynthesisConfig
+
+    without_randomness = SynthesisConfig(noise_scale=0.0, noise_w_scale=0.0, volume=0.7)
+    pause = np.zeros(round(pause_s * SAMPLE_RATE), np.float32)
+    pieces = []
+    for sentence in speaker.synthesize(text, without_randomness):
+        decoder = PcmDecoder(sentence.sample_rate)
+        pieces += [decoder.feed(sentence.audio_int16_bytes), decoder.flush(), pause]
+    return join(pieces)
+
+
+def write_wav(path: str | Path, samples: Samples) -> None:
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
+        file.writeframes(np.clip(np.rint(samples * 32768), -32768, 32767).astype("<i2").tobytes())
+
+
+@cache
+def _load(voice: str) -> "PiperVoice":
+    if voice not in VOICES:
+        raise ConfigError(f"unknown voice {voice!r}: choose from {', '.join(VOICES)}")
+    try:
+        from piper import PiperVoice
+    except ImportError:
+        raise ModelError("speaking text needs Piper: pip install piper-tts") from None
+    from huggingface_hub import hf_hub_download
+
+    locale, speaker, quality = voice.split("-")
+    file = f"{locale[:2]}/{locale}/{speaker}/{quality}/{voice}.onnx"
+    try:
+        model, config = (hf_hub_download(REPOSITORY, name) for name in (file, f"{file}.json"))
+    except OSError as error:
+        raise ModelError(f"cannot download the voice {voice} from {REPOSITORY}: {error}") from None
+    return PiperVoice.load(model, config)

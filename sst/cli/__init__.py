@@ -1,0 +1,1 @@
+"""The `sst` command."""

@@ -1,0 +1,60 @@
+"""The entry point: picks a command, and turns errors into one message and an exit status."""
+
+import os
+import signal
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from sst.errors import SstError
+
+BAD_INPUT = 2
+INTERRUPTED = 128 + signal.SIGINT
+PIPE_CLOSED = 141
+
+# Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
+COMMANDS = {
+    "translate": "transcribe and translate speech as it is spoken",
+    "translate-text": "translate text, fed a word at a time",
+    "serve": "run the HTTP server and its web page",
+    "train": "train a stable-prefix adapter",
+}
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_INPUT, f"{self.prog}: error: {message} (see '{self.prog} --help')\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        args = _parser(words[0] if words else "").parse_args(words)
+        status: int = args.run_command(args)
+        sys.stdout.flush()
+        return status
+    except SstError as error:
+        print(f"sst: error: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output once more as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+
+
+def _parser(chosen: str) -> ArgumentParser:
+    """Only the chosen command's module is imported."""
+    parser = _Parser(prog="sst", description="Simultaneous speech translation, self-hosted.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        description = f"{summary[0].upper()}{summary[1:]}."
+        command = commands.add_parser(name, help=summary, description=description)
+        if name == chosen:
+            module = import_module(f"sst.cli.{name.replace('-', '_')}")
+            module.add_arguments(command)
+            command.set_defaults(run_command=module.run)
+    return parser

@@ -1,0 +1,52 @@
+"""Languages as people write them, and the ISO 639-1 codes used everywhere inside."""
+
+from functools import lru_cache
+
+from sst.errors import ConfigError
+
+_UNSPACED = frozenset({"zh", "ja"})
+# BCP 47 prefers `fil`, which has no two-letter form; models know the language as Tagalog.
+_TWO_LETTER = {"fil": "tl"}
+
+
+@lru_cache(maxsize=256)
+def normalise(name: str) -> str:
+    """The code for a tag (`EN`, `en-US`, `eng`) or a whole name in any language (`Deutsch`)."""
+    code = _code_of_tag(name.strip()) or _code_of_tag(_tag_of_name(name))
+    if code is None:
+        raise ConfigError(
+            f"unknown language {name!r}: give a two-letter code such as 'de', "
+            "or a name such as 'German'"
+        )
+    return code
+
+
+def english_name(code: str) -> str:
+    from langcodes import Language
+
+    return Language.make(code).display_name("en")
+
+
+def is_spaced(code: str) -> bool:
+    """Whether the language puts spaces between words."""
+    return code not in _UNSPACED
+
+
+def _code_of_tag(tag: str) -> str | None:
+    from langcodes import Language, tag_is_valid
+
+    if not tag_is_valid(tag):
+        return None
+    code = Language.get(tag).prefer_macrolanguage().language or ""
+    code = _TWO_LETTER.get(code, code)
+    return code if len(code) == 2 else None
+
+
+def _tag_of_name(name: str) -> str:
+    # `langcodes.find` also matches a mere prefix, which would read "English,German" as English.
+    from language_data.names import load_trie, normalize_name
+    from language_data.util import data_filename
+
+    names = load_trie(data_filename("trie/und/name_to_language.marisa"))
+    tags: list[bytes] = names.get(normalize_name(name), [b""]) if name.isprintable() else [b""]
+    return tags[0].decode()

@@ -1,0 +1,59 @@
+"""Fixtures for every test: real speech, and the real models loaded once."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+import sst
+from sst.audio import synthesis
+
+SPEECH_CACHE = Path(__file__).parents[1] / ".cache" / "speech"
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, max_examples=50)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(scope="session")
+def speak():
+    """`speak(text, voice=..., pause_s=...)` gives 16 kHz samples, kept on disk between runs."""
+    recipe = Path(synthesis.__file__).read_text("utf-8")
+
+    def cached(text, voice=synthesis.DEFAULT_VOICE, pause_s=0.3):
+        key = hashlib.sha256(repr((recipe, text, voice, pause_s)).encode()).hexdigest()
+        path = SPEECH_CACHE / f"{key[:24]}.npy"
+        if not path.exists():
+            SPEECH_CACHE.mkdir(parents=True, exist_ok=True)
+            partial = path.with_suffix(f".{os.getpid()}.npy")
+            np.save(partial, synthesis.speak(text, voice, pause_s))
+            partial.replace(path)
+        return np.load(path)
+
+    return cached
+
+
+@pytest.fixture(scope="session")
+def write_wav():
+    """`write_wav(path, samples)` writes 16-bit mono at 16 kHz, and returns the path."""
+
+    def write(path, samples):
+        synthesis.write_wav(path, samples)
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def engines():
+    from sst.cascade import Engines
+
+    return Engines(sst.load_settings())
+
+
+@pytest.fixture(scope="session")
+def pipeline(engines):
+    """English to German."""
+    return sst.Pipeline(source="en", targets=["de"], engines=engines)
