@@ -27,7 +27,8 @@ def stream_lines(file: BinaryIO, name: str) -> Iterator[str]:
     """The same for an open file or pipe, each line as it arrives. Closes `file`."""
     room = MAX_CHARACTERS
     with io.TextIOWrapper(file, encoding="utf-8-sig", errors="surrogateescape") as text:
-        for number, line in enumerate(iter(lambda: text.readline(room + 1), ""), start=1):
+        lines = iter(lambda: text.readline(MAX_CHARACTERS + 1), "")
+        for number, line in enumerate(lines, start=1):
             room -= len(line)
             if _NOT_TEXT.search(line):
                 raise InputError(f"{name}, line {number}: not UTF-8 text; save it as UTF-8")

@@ -129,8 +129,8 @@ def _frames(
 ) -> Iterator[av.AudioFrame]:
     tracks = [track for track in container.streams.audio if track.codec_context is not None]
     if not tracks:
-        kind = "in a known codec" if container.streams.audio else "at all"
-        raise InputError(f"{name} has no audio track {kind}".removesuffix(" at all"))
+        detail = " in a known codec" if container.streams.audio else ""
+        raise InputError(f"{name} has no audio track{detail}")
     track = next((t for t in tracks if t.disposition & t.disposition.default), tracks[0])
     for packet in container.demux():
         check.see(packet)

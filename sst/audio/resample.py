@@ -25,7 +25,7 @@ class Resampler:
         if self._converter is None or shape != self._shape:
             pieces.append(self.flush())
             # The channels are kept: FFmpeg's own down-mix drops those it takes for a subwoofer's.
-            self._converter = av.AudioResampler(format="flt", rate=SAMPLE_RATE)
+            self._converter = av.AudioResampler(format="flt", rate=SAMPLE_RATE, threads=1)
             self._downmix = _Downmix(frame.layout.nb_channels)
             self._shape = shape
         frame.pts = None

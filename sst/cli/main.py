@@ -1,6 +1,5 @@
 """The entry point: picks a command, and turns errors into one message and an exit status."""
 
-import os
 import signal
 import sys
 from argparse import ArgumentParser
@@ -8,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from sst.cli.output import discard_stdout
 from sst.errors import SstError
 
 BAD_INPUT = 2
@@ -41,8 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        # Python flushes standard output once more as it exits, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_stdout()
         return PIPE_CLOSED
 
 

@@ -3,8 +3,43 @@
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
+from sst.errors import ConfigError
+from sst.languages import english_name, normalise
+
 if TYPE_CHECKING:
     from sst.config import Settings
+
+
+def add_language_options(parser: ArgumentParser, target_required: bool) -> None:
+    parser.add_argument(
+        "--from", dest="source", required=True, metavar="LANG", help="such as en, en-US or English"
+    )
+    parser.add_argument(
+        "--to",
+        dest="targets",
+        action="append",
+        required=target_required,
+        metavar="LANG[,LANG]",
+        help="what to translate into" + ("" if target_required else "; without it, transcribe"),
+    )
+
+
+def languages_from(args: Namespace) -> tuple[str, list[str]]:
+    source = normalise(args.source)
+    names = [name for group in args.targets or [] for name in group.split(",")]
+    targets = list(dict.fromkeys(map(normalise, names)))
+    if source in targets:
+        raise ConfigError(f"--from and --to both name {english_name(source)}")
+    return source, targets
+
+
+def add_format_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--format",
+        choices=("text", "jsonl"),
+        default="text",
+        help="lines to read, or one JSON event a line (default: text)",
+    )
 
 
 def add_settings_options(parser: ArgumentParser) -> None:

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+SAMPLE := .cache/demo.wav
+SAMPLE_TEXT := Good morning, and thank you all for coming. \
+	Today we want to talk about the future of our city. \
+	Last year we built three new schools and a large hospital. \
+	But many people still cannot find a place to live. \
+	We will change that, and we need your help.
+
+.PHONY: install demo lint test test-install
+.DELETE_ON_ERROR:
+
+install: $(INSTALLED)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[demo,dev]'
+	touch $@
+
+$(SAMPLE): Makefile | $(INSTALLED)
+	@mkdir -p $(@D)
+	@$(BIN)/python -c 'import sys; from sst.audio.synthesis import speak, write_wav; \
+		write_wav(sys.argv[1], speak(sys.argv[2], pause_s=0.6))' $@ '$(SAMPLE_TEXT)'
+
+demo: install $(SAMPLE)
+	$(BIN)/sst translate $(SAMPLE) --from en --to de --realtime
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest
+
+test-install: install $(SAMPLE)
+	bash tests/install.sh $(BIN)/python $(SAMPLE)
