@@ -1,0 +1,85 @@
+"""`sst train`: adapters that teach a recogniser or a translator when to wait."""
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from sst.errors import InputError
+from sst.languages import normalise
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    kinds = parser.add_subparsers(dest="kind", metavar="asr|mt", required=True)
+    asr = kinds.add_parser("asr", help="a Whisper adapter, from recordings")
+    asr.add_argument("data", type=Path, metavar="FOLDER", help="recordings, transcribed or not")
+    asr.add_argument("--language", default="en", help="unless the manifest says (default: en)")
+    asr.add_argument("--hours", type=_number(float, 0.001, 1000), default=3.0, help="of audio")
+    _add_shared(asr, "openai/whisper-base", steps=5000)
+
+    mt = kinds.add_parser("mt", help="a T5 adapter, from source text")
+    mt.add_argument("data", type=Path, nargs="+", metavar="TEXT", help="files, or folders of them")
+    mt.add_argument("--from", dest="source", default="en", metavar="LANG")
+    mt.add_argument("--to", dest="target", required=True, metavar="LANG")
+    mt.add_argument("--sentences", type=_number(int, 1, 10**7), default=16000)
+    mt.add_argument(
+        "--whole-share",
+        type=_number(float, 0, 1),
+        default=0.15,
+        help="of the examples, those that are whole sentences (default: %(default)s)",
+    )
+    _add_shared(mt, "google-t5/t5-small", steps=2400)
+
+
+def run(args: Namespace) -> int:
+    import torch
+    from platformdirs import user_cache_path
+
+    from sst.train.recipe import AsrRecipe, Job, MtRecipe
+
+    if args.threads:
+        torch.set_num_threads(args.threads)
+    try:
+        args.out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write to {args.out}: {error.strerror}") from None
+    cache = args.cache or user_cache_path("sst", appauthor=False) / "labels"
+    job = Job(args.out, cache, "cuda" if torch.cuda.is_available() else "cpu", args.credit)
+    shared = {name: getattr(args, name) for name in ("model", "steps", "rank", "seed")}
+    shared["teacher"] = args.teacher or args.model
+    if args.kind == "asr":
+        from sst.train.asr.run import train_recogniser
+
+        language = normalise(args.language)
+        train_recogniser(args.data, AsrRecipe(language=language, hours=args.hours, **shared), job)
+    else:
+        from sst.train.mt.run import train_translator
+
+        shared |= {"source": normalise(args.source), "target": normalise(args.target)}
+        recipe = MtRecipe(sentences=args.sentences, whole_share=args.whole_share, **shared)
+        train_translator(args.data, recipe, job)
+    print(f"sst: use the adapter with --set {args.kind}.adapter={args.out}", file=sys.stderr)
+    return 0
+
+
+def _add_shared(parser: ArgumentParser, model: str, steps: int) -> None:
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="DIR", help="a run stopped there goes on")
+    add("--model", default=model, help="a hub name or a folder (default: %(default)s)")
+    add("--teacher", metavar="MODEL", help="labels the data (default: the model itself)")
+    add("--steps", type=_number(int, 1, 10**7), default=steps, help="(default: %(default)s)")
+    add("--rank", type=_number(int, 1, 256), default=16, help="of LoRA (default: %(default)s)")
+    add("--seed", type=_number(int, 0, 2**31), default=0)
+    add("--threads", type=_number(int, 1, 256), metavar="N")
+    add("--cache", type=Path, metavar="DIR", help="for the teacher's labels")
+    add("--credit", default="", metavar="TEXT", help="who made the data; goes on the card")
+
+
+def _number(kind: Callable[[str], Any], least: float, most: float) -> Callable[[str], Any]:
+    def number(text: str) -> Any:
+        if not least <= (value := kind(text)) <= most:
+            raise ArgumentTypeError(f"{text} is not between {least} and {most}")
+        return value
+
+    return number

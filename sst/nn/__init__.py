@@ -1,0 +1,1 @@
+"""Networks written once and run by ONNX Runtime or PyTorch, with their weights and adapters."""

@@ -1,0 +1,77 @@
+"""Adapters: LoRA weights and a few new tensors that make a base model wait."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from sst.errors import ModelError
+from sst.nn.ops import Array
+
+FORMAT = 1
+SHIPPED = Path(__file__).parent.parent / "adapters"
+_CARD, _TENSORS = "card.json", "adapter.safetensors"
+
+
+@dataclass(frozen=True)
+class Adapter:
+    card: Mapping[str, Any]
+    tensors: Mapping[str, Array]
+
+    @classmethod
+    def load(cls, folder: Path) -> "Adapter":
+        try:
+            card = json.loads((folder / _CARD).read_bytes())
+            if card["format"] > FORMAT:
+                raise ModelError(f"the adapter in {folder} needs a newer version of sst")
+            return cls(card, load_file(folder / _TENSORS))
+        except (OSError, ValueError, KeyError, SafetensorError) as error:
+            raise ModelError(f"cannot read the adapter in {folder}: {error}") from None
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        halves = {name: np.ascontiguousarray(x, np.float16) for name, x in self.tensors.items()}
+        save_file(halves, folder / _TENSORS)
+        card = json.dumps({"format": FORMAT, **self.card}, indent=2, ensure_ascii=False)
+        (folder / _CARD).write_text(card + "\n", "utf-8")
+
+    def without_gate(self) -> "Adapter":
+        kept = {name: x for name, x in self.tensors.items() if not name.startswith("gate.")}
+        return Adapter(self.card, kept)
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        for name in sorted(self.tensors):
+            digest.update(self.tensors[name].tobytes())
+        return digest.hexdigest()[:12]
+
+
+class Merged(Mapping[str, Array]):
+    """A base model's tensors with an adapter merged in, one tensor at a time to save memory."""
+
+    def __init__(self, base: Mapping[str, Array], adapter: Adapter) -> None:
+        self._base, self._added = base, adapter.tensors
+        self._names = dict.fromkeys([*base, *(n for n in self._added if ".lora_" not in n)])
+
+    def __getitem__(self, name: str) -> Array:
+        if name in self._added:
+            return self._added[name].astype(np.float32)
+        weight, layer = self._base[name], name.removesuffix(".weight")
+        if f"{layer}.lora_a" not in self._added:
+            return weight
+        return np.asarray(weight + self[f"{layer}.lora_b"] @ self[f"{layer}.lora_a"])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)

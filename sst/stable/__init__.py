@@ -1,0 +1,1 @@
+"""The rule that recognition and translation share: commit the longest stable prefix."""

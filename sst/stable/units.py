@@ -1,0 +1,85 @@
+"""Units of text: words, or characters in Chinese and Japanese. Only whole ones are committed."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+_TRAILING = re.compile(r"[,.;:!?…、。，！？；：]+[\"'”“’»)\]」』）]*")
+# "3" and "U" may go on as "3.5" and "U.S.", so punctuation does not close them.
+_OPEN_TO_PUNCTUATION = re.compile(r"(\d|\b[^\W\d])$")
+_CHARACTER = re.compile(r"\s*(?:[0-9A-Za-z]+(?:[.,'][0-9A-Za-z]+)*|\S)")
+_WORD = re.compile(r"\s*\S+")
+
+
+def split_units(text: str, spaced: bool) -> list[str]:
+    """The units of `text`, each with its leading space. Latin words stay whole in any script."""
+    return (_WORD if spaced else _CHARACTER).findall(text.rstrip())
+
+
+def is_punctuation(text: str) -> bool:
+    return not any(character.isalnum() for character in text)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A unit with the punctuation after it, or that punctuation alone, as a span of tokens."""
+
+    text: str
+    first: int
+    stop: int
+
+
+class Vocabulary:
+    """What the shared rule has to know about one model's tokens in one language."""
+
+    def __init__(self, spellings: Sequence[bytes], eos: int, spaced: bool) -> None:
+        self.eos, self._spellings, self._spaced = eos, spellings, spaced
+        texts = [spelling.decode(errors="replace") for spelling in spellings]
+        self._trailing = np.array([_TRAILING.fullmatch(text) is not None for text in texts])
+        lead = np.array([spelling[0] if spelling else 0x80 for spelling in spellings])
+        self._starts_character = (lead & 0xC0) != 0x80
+        self._starts_word = (lead == ord(" ")) | (not spaced and lead >= 0xC0)
+        self._starts_word[eos] = self._starts_character[eos] = True
+        self._word_or_trailing = self._starts_word | self._trailing
+
+    def text(self, tokens: Sequence[int]) -> str:
+        return self._bytes(tokens).decode(errors="ignore")
+
+    def followers(self, tokens: Sequence[int]) -> NDArray[np.bool_] | None:
+        """The tokens that would leave the last unit of `tokens` whole; None if it is not whole."""
+        tail = self._bytes(tokens[-6:]).decode(errors="replace")
+        if not tail:
+            return self._starts_character
+        if tail[-1] == "\ufffd" or tail[-1].isspace():
+            return None
+        if not self._spaced and not tail[-1].isascii():
+            return self._starts_character
+        return self._starts_word if _OPEN_TO_PUNCTUATION.search(tail) else self._word_or_trailing
+
+    def openers(self, committed: Sequence[int]) -> NDArray[np.bool_]:
+        """The tokens that may follow committed text: none of them lengthens its last word."""
+        followers = self.followers(committed)
+        return self._word_or_trailing if followers is None else followers | self._trailing
+
+    def breaks_before(self, tokens: Sequence[int], index: int) -> bool:
+        followers = self.followers(tokens[max(index - 6, 0) : index])
+        return followers is not None and bool(followers[tokens[index]])
+
+    def pieces(self, tokens: Sequence[int]) -> list[Piece]:
+        starts = [
+            index
+            for index, token in enumerate(tokens)
+            if index == 0 or (self.breaks_before(tokens, index) and not self._trailing[token])
+        ]
+        spans = zip(starts, [*starts[1:], len(tokens)], strict=False)
+        return [Piece(self.text(tokens[first:stop]), first, stop) for first, stop in spans]
+
+    def spoken_length(self, tokens: Sequence[int]) -> int:
+        """How many tokens of a piece come before its trailing punctuation; at least one."""
+        return max((i + 1 for i, token in enumerate(tokens) if not self._trailing[token]), default=1)
+
+    def _bytes(self, tokens: Sequence[int]) -> bytes:
+        return b"".join(self._spellings[token] for token in tokens)

@@ -1,0 +1,38 @@
+"""Source sentences for training, from plain text files."""
+
+import random
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+from pathlib import Path
+
+from sst import languages, textfile
+from sst.errors import InputError
+from sst.stable.units import split_units
+
+_SHORTEST, _LONGEST = 2, 50  # units
+_CUT_SHARE = 0.08
+
+
+def choose_sentences(paths: Sequence[Path], language: str, count: int, seed: int) -> list[str]:
+    """Up to `count` sentences, in equal shares from each file. Some are cut, as by a pause."""
+    rng, spaced = random.Random(seed), languages.is_spaced(language)
+    shares = []
+    for file in chain.from_iterable(_files(path, language) for path in paths):
+        lines = (split_units(line.strip(), spaced) for line in textfile.read_lines(file))
+        shares.append([units for units in lines if _SHORTEST <= len(units) <= _LONGEST])
+        rng.shuffle(shares[-1])
+    chosen = [units for units in chain.from_iterable(zip_longest(*shares)) if units][:count]
+    if not chosen:
+        names = ", ".join(map(str, paths))
+        raise InputError(f"{names}: no line of {_SHORTEST} to {_LONGEST} words to train on")
+    return [
+        "".join(units[: rng.randint(1, len(units))] if rng.random() < _CUT_SHARE else units)
+        for units in chosen
+    ]
+
+
+def _files(path: Path, language: str) -> list[Path]:
+    """A folder gives its `*.<language>.txt` files or, if it has none, all its `*.txt`."""
+    if not path.is_dir():
+        return [path]
+    return sorted(path.glob(f"*.{language}.txt")) or sorted(path.glob("*.txt"))

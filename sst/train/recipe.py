@@ -1,0 +1,42 @@
+"""The settings of a training run. They are written to the adapter's card."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    model: str
+    teacher: str
+    steps: int
+    rank: int
+    seed: int
+
+    def card(self, job: "Job", data: Mapping[str, Any]) -> dict[str, Any]:
+        return {"base": self.model, "settings": asdict(self), "data": data, "credit": job.credit}
+
+
+@dataclass(frozen=True, kw_only=True)
+class AsrRecipe(Recipe):
+    language: str
+    hours: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class MtRecipe(Recipe):
+    source: str
+    target: str
+    sentences: int
+    whole_share: float
+
+
+@dataclass(frozen=True)
+class Job:
+    """What does not change the result."""
+
+    out: Path
+    cache: Path
+    device: str
+    credit: str
