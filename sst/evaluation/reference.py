@@ -1,0 +1,47 @@
+"""What was really said in one recording, whatever format it was read from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    text: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Segment:
+    """About a sentence. Times are seconds; parallel text has none, and leaves them at 0."""
+
+    start: float = 0.0
+    end: float = 0.0
+    speaker: str | None = None
+    text: str | None = None
+    translations: Mapping[str, str] = field(default_factory=dict)
+    words: tuple[Span, ...] = ()
+    clauses: tuple[Span, ...] = ()  # coarser times, for references that have none per word
+    terms: tuple[str, ...] = ()  # what the translation has to contain
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reference:
+    name: str
+    language: str
+    segments: tuple[Segment, ...]
+    audio: Path | None = None
+    duration: float | None = None
+    synthetic: bool = False
+
+    @property
+    def end(self) -> float:
+        return max(segment.end for segment in self.segments)
+
+    @property
+    def is_timed(self) -> bool:
+        return self.end > 0
+
+    def translates_into(self, language: str) -> bool:
+        return any(segment.translations.get(language, "").strip() for segment in self.segments)
