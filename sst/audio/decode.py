@@ -9,7 +9,7 @@ import av
 from av.container import InputContainer
 
 from sst.audio import SAMPLE_RATE, Samples
-from sst.audio.pipe import Pipe, into_memory, needs_seeking
+from sst.audio.pipe import Pipe, into_memory, needs_seeking, skip_wav_header
 from sst.audio.resample import PcmDecoder, Resampler, join
 from sst.audio.truncation import TruncationCheck, length_s
 from sst.errors import InputError
@@ -54,13 +54,16 @@ def decode_stream(file: BinaryIO, name: str = "the input") -> Iterator[Samples]:
     if not pipe.peek(1):
         raise InputError(f"{name} is empty")
     raw: BinaryIO | Pipe = pipe
+    pcm = None
     if hasattr(file, "seekable") and file.seekable():
         file.seek(0)
         raw = file
     elif needs_seeking(pipe):
         raw = into_memory(pipe, name)
-    options = _SELF_CONTAINED | (_QUICK_START if raw is pipe else {})
-    yield from _samples(_open(raw, name, options), name, raw)
+    else:
+        pcm = skip_wav_header(pipe)
+    options = _SELF_CONTAINED | (_QUICK_START if raw is pipe else {}) | (pcm or {})
+    yield from _samples(_open(raw, name, options, "s16le" if pcm else None), name, raw)
 
 
 def load(path: str | Path) -> Samples:
@@ -84,11 +87,13 @@ def _open_file(path: Path) -> InputContainer:
     return _open(f"file:{path}", str(path), {})
 
 
-def _open(source: str | BinaryIO | Pipe, name: str, options: dict[str, str]) -> InputContainer:
+def _open(
+    source: str | BinaryIO | Pipe, name: str, options: dict[str, str], form: str | None = None
+) -> InputContainer:
     timeout = NETWORK_TIMEOUT_S if isinstance(source, str) and is_url(source) else None
     try:
         return av.open(
-            source, "r", container_options=options, timeout=timeout, metadata_errors="ignore"
+            source, "r", form, container_options=options, timeout=timeout, metadata_errors="ignore"
         )
     except av.FFmpegError as error:
         if timeout and not isinstance(error, av.InvalidDataError):

@@ -3,6 +3,8 @@
 import io
 from typing import BinaryIO
 
+from sst.audio.headers import wav_header
+from sst.audio.resample import MAX_RATE, MIN_RATE
 from sst.errors import InputError
 
 EDGE_BYTES = 1 << 17  # more than a WAV header or an Ogg page
@@ -20,6 +22,7 @@ class Pipe:
         self.head = b""
         self.tail = bytearray()
         self.size = 0
+        self.end: int | None = None  # nothing is read beyond this
 
     def peek(self, count: int) -> bytes:
         """The next `count` bytes, or as many as there are, without consuming them."""
@@ -28,6 +31,8 @@ class Pipe:
         return self._ahead[:count]
 
     def read(self, count: int) -> bytes:
+        if self.end is not None and not (count := min(count, self.end - self.size)):
+            return b""
         data: bytes = self._ahead[:count] or self._read(count)
         self._ahead = self._ahead[count:]
         self.head += data[: EDGE_BYTES - len(self.head)]
@@ -35,6 +40,21 @@ class Pipe:
         del self.tail[:-EDGE_BYTES]
         self.size += len(data)
         return data
+
+
+def skip_wav_header(pipe: Pipe) -> dict[str, str] | None:
+    """If this is a plain WAV, moves to its samples and returns FFmpeg's options for them.
+
+    FFmpeg's own WAV reader first waits for 64 KiB, which is two seconds of live speech.
+    """
+    wav = wav_header(lambda start, count: pipe.peek(start + count)[start:])
+    if not wav or not wav.is_16_bit_pcm or wav.channels not in (1, 2):
+        return None
+    if not MIN_RATE <= wav.rate <= MAX_RATE:
+        return None
+    pipe.read(wav.data_start)
+    pipe.end = wav.data_end
+    return {"sample_rate": str(wav.rate), "ch_layout": f"{wav.channels}c"}
 
 
 def needs_seeking(pipe: Pipe) -> bool:

@@ -6,6 +6,7 @@ from typing import BinaryIO
 import av
 from av.container import InputContainer
 
+from sst.audio.headers import ReadAt, mp3_data_end, wav_header
 from sst.audio.pipe import EDGE_BYTES, Pipe
 
 # Formats whose header states the length. For others FFmpeg guesses it from the bit rate.
@@ -13,8 +14,7 @@ _STATE_LENGTH = frozenset({"aiff", "asf", "avi", "caf", "flac", "flv", "matroska
 _STATE_PACKET_SIZE = frozenset({"aac", "avi", "flv", "mov"})
 _SLACK_S = 0.15  # codec priming and padding
 _SLACK_WITH_VIDEO_S = 1.0  # the last picture may have no duration
-# A program that writes WAV to a pipe cannot know the size, and puts about 2 or 4 GiB instead.
-_UNKNOWN_WAV_SIZES = (range(0x7FFF0000, 0x80010000), range(0xFFFF0000, 1 << 32))
+_MP3_SLACK = 0.98  # some encoders count tags into the size, and taggers later strip them
 
 
 class TruncationCheck:
@@ -29,7 +29,9 @@ class TruncationCheck:
 
     def see(self, packet: "av.Packet[av.stream.Stream]") -> None:
         if packet.size:
-            self._last_packet_is_partial = packet.is_corrupt
+            self._last_packet_is_partial = packet.is_corrupt or (
+                self._format == "aac" and _is_partial_adts_frame(bytes(packet))
+            )
         start = packet.dts if packet.pts is None else packet.pts
         if start is not None and packet.time_base:
             end_s = float((start + (packet.duration or 0)) * packet.time_base)
@@ -40,52 +42,36 @@ class TruncationCheck:
         if self._format in _STATE_PACKET_SIZE and self._last_packet_is_partial:
             return True
         if self._format in _STATE_LENGTH:
-            return self._falls_short_of(self._length_s)
+            return self._reached_s + self._slack_s < (self._length_s or 0)
         if raw is None:
             return False
+        read_at, tail, size = _edges(raw)
         if self._format == "mp3":
-            return self._falls_short_of(self._length_s) and _mp3_states_length(raw)
-        head, tail, size = _edges(raw)
-        if self._format == "wav":
-            return size < _wav_data_end(head)
+            return size < _MP3_SLACK * (mp3_data_end(read_at) or 0)
+        if wav := wav_header(read_at):
+            return size < (wav.data_end or 0)
         return self._format == "ogg" and _ends_inside_ogg_page(tail)
-
-    def _falls_short_of(self, length: float | None) -> bool:
-        return length is not None and self._reached_s + self._slack_s < length
 
 
 def length_s(container: InputContainer) -> float | None:
     return container.duration / av.time_base if container.duration else None
 
 
-def _edges(raw: BinaryIO | Pipe) -> tuple[bytes, bytes, int]:
+def _edges(raw: BinaryIO | Pipe) -> tuple[ReadAt, bytes, int]:
+    """A way to read the first bytes; the last bytes; and the size."""
     if isinstance(raw, Pipe):
-        return raw.head, bytes(raw.tail), raw.size
+        return lambda start, count: raw.head[start : start + count], bytes(raw.tail), raw.size
+
+    def read_at(start: int, count: int) -> bytes:
+        raw.seek(start)
+        return raw.read(count)
+
     size = raw.seek(0, os.SEEK_END)
-    raw.seek(0)
-    head = raw.read(EDGE_BYTES)
-    raw.seek(max(0, size - EDGE_BYTES))
-    return head, raw.read(), size
+    return read_at, read_at(max(0, size - EDGE_BYTES), EDGE_BYTES), size
 
 
-def _mp3_states_length(raw: BinaryIO | Pipe) -> bool:
-    """Only some MP3s do. With the file's size hidden, FFmpeg has nothing to guess from."""
-    if isinstance(raw, Pipe):
-        return True
-    raw.seek(0)
-    with av.open(Pipe(raw), "r", format="mp3", metadata_errors="ignore") as container:
-        return length_s(container) is not None
-
-
-def _wav_data_end(head: bytes) -> int:
-    """Where the header says that the samples end; 0 if it does not say."""
-    start = 12
-    while head.startswith(b"RIFF") and start + 8 <= len(head):
-        size = int.from_bytes(head[start + 4 : start + 8], "little")
-        if head[start : start + 4] == b"data":
-            return 0 if any(size in sizes for sizes in _UNKNOWN_WAV_SIZES) else start + 8 + size
-        start += 8 + size + size % 2
-    return 0
+def _is_partial_adts_frame(frame: bytes) -> bool:
+    return len(frame) < (int.from_bytes(frame[3:6]) >> 5) & 0x1FFF
 
 
 def _ends_inside_ogg_page(tail: bytes) -> bool:

@@ -1,7 +1,18 @@
 """Settings of `sst serve`."""
 
+from pydantic import Field
+
 from sst.config.section import Section
 
 
 class ServerSettings(Section):
-    max_sessions: int = 8
+    source: str = Field("en", description="the language whose models are loaded at the start")
+    targets: tuple[str, ...] = Field(("de",), description="its translations, loaded at the start")
+    workers: int = Field(2, ge=1, le=256, description="model calls that run at once")
+    idle_s: float = Field(900, gt=0, description="a session without audio for this long ends")
+    max_sessions: int = Field(16, ge=1, description="sessions that have not ended")
+    max_new_per_minute: int = Field(300, ge=1, description="sessions created in any minute")
+    max_viewers: int = Field(4000, ge=1, description="open event streams, over all sessions")
+    max_json_kb: int = Field(64, ge=1, description="one JSON request body")
+    max_frame_kb: int = Field(4096, ge=1, description="one WebSocket message")
+    max_upload_mb: int = Field(8192, ge=1, description="one audio request body")

@@ -1,0 +1,53 @@
+"""Decides whether the server takes another session or viewer."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sst.config.server import ServerSettings
+from sst.server import metrics
+from sst.server.refusals import try_later
+
+
+class Admission:
+    def __init__(self, limits: ServerSettings) -> None:
+        self._limits = limits
+        self._created: deque[float] = deque(maxlen=limits.max_new_per_minute)
+        self._creating = 0
+        self._viewers = 0
+        metrics.VIEWERS.set_function(lambda: self._viewers)
+
+    @contextmanager
+    def new_session(self, live: int) -> Iterator[None]:
+        """Holds a place while the session's models load."""
+        limits = self._limits
+        if live + self._creating >= limits.max_sessions:
+            message = f"The server is full: {limits.max_sessions} sessions (server.max_sessions)."
+            raise try_later(503, "full", message)
+        if len(self._created) == limits.max_new_per_minute:
+            wait_s = math.ceil(self._created[0] + 60 - time.monotonic())
+            if wait_s > 0:
+                message = (
+                    f"More than {limits.max_new_per_minute} new sessions in a minute"
+                    " (server.max_new_per_minute)."
+                )
+                raise try_later(429, "too_fast", message, wait_s)
+        self._creating += 1
+        try:
+            yield
+            self._created.append(time.monotonic())
+        finally:
+            self._creating -= 1
+
+    @contextmanager
+    def viewer(self) -> Iterator[None]:
+        if self._viewers >= self._limits.max_viewers:
+            message = f"The server is full: {self._viewers} viewers (server.max_viewers)."
+            raise try_later(503, "full", message)
+        self._viewers += 1
+        try:
+            yield
+        finally:
+            self._viewers -= 1

@@ -1,0 +1,30 @@
+"""Puts the routes together."""
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from starlette.staticfiles import StaticFiles
+
+from sst.server.access import LoopbackOnly, digest
+from sst.server.refusals import answer_errors_in_json
+from sst.server.routes import sessions, socket, status, upload, viewing
+from sst.server.routes.schemas import Problem
+from sst.server.sessions import Sessions
+
+
+def create_app(all_sessions: Sessions, api_key: str | None) -> FastAPI:
+    app = FastAPIOffline(  # FastAPI's own /docs page loads its scripts from a CDN
+        title="sst",
+        summary="Simultaneous speech translation whose text is never taken back.",
+        version="1",
+        redoc_url=None,
+        responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}},
+    )
+    app.state.sessions = all_sessions
+    app.state.key_digest = digest(api_key) if api_key else None
+    for routes in (sessions, upload, socket, viewing, status):
+        app.include_router(routes.router)
+    app.mount("/static", StaticFiles(directory=status.STATIC))
+    answer_errors_in_json(app)
+    if not api_key:
+        app.add_middleware(LoopbackOnly)
+    return app

@@ -1,0 +1,1 @@
+"""From the bytes that a publisher sends to samples on the session's clock."""

@@ -1,0 +1,93 @@
+"""A bounded buffer between a publisher's connection and its session."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Self
+
+# Room for minutes of audio, so that a WebSocket's pings and close are not stuck behind a burst.
+READ_AHEAD_BYTES = 8 << 20
+PATIENCE_S = 0.3
+
+
+class Inbox:
+    """Reads ahead while the session works, so small frames are processed together.
+
+    When it is full it stops reading, and TCP slows the publisher down.
+    """
+
+    def __init__(self, pieces: AsyncIterator[bytes], limit: int = READ_AHEAD_BYTES) -> None:
+        self._pieces = pieces
+        self._limit = limit
+        self._buffer = bytearray()
+        self._arrived = asyncio.Event()
+        self._taken = asyncio.Event()
+        self._finished = False
+        self._error: Exception | None = None
+        self._dismissal: Exception | None = None
+        self._patience_s = PATIENCE_S
+        self.last_arrival = time.monotonic()
+
+    async def __aenter__(self) -> Self:
+        self._filler = asyncio.create_task(self._fill())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._filler.cancel()
+        await asyncio.wait([self._filler])
+
+    @property
+    def backlog(self) -> int:
+        return len(self._buffer)
+
+    async def read(self, size: int) -> bytes:
+        """Up to `size` bytes as soon as there are any. Then b"", or the error that ended them."""
+        while not self._buffer and not self._finished:
+            await self._wait()
+        data = bytes(self._buffer[:size])
+        del self._buffer[:size]
+        self._taken.set()
+        if not data and self._error:
+            raise self._error
+        return data
+
+    def wind_up(self, reason: Exception) -> None:
+        """Ends with `reason` once the audio that is on its way has been read."""
+        self._dismissal = self._dismissal or reason
+        self._arrived.set()
+
+    def cut_off(self, reason: Exception) -> None:
+        """Ends with `reason` now, dropping what has not been read."""
+        self._buffer.clear()
+        self._finished, self._error = True, reason
+        self._filler.cancel()
+        self._arrived.set()
+
+    async def _wait(self) -> None:
+        self._arrived.clear()
+        if self._dismissal is None:
+            await self._arrived.wait()
+        elif self._patience_s <= 0:
+            self.cut_off(self._dismissal)
+        else:
+            # The waits add up, or a microphone that is left on would never run dry.
+            began = time.monotonic()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._patience_s):
+                    await self._arrived.wait()
+            self._patience_s -= time.monotonic() - began
+
+    async def _fill(self) -> None:
+        try:
+            async for piece in self._pieces:
+                self._buffer += piece
+                self.last_arrival = time.monotonic()
+                self._arrived.set()
+                while len(self._buffer) >= self._limit:
+                    self._taken.clear()
+                    await self._taken.wait()
+        except Exception as error:
+            self._error = self._error or error
+        self._finished = True
+        self._arrived.set()

@@ -1,0 +1,60 @@
+"""Decodes a media body while it is still arriving."""
+
+import asyncio
+from collections.abc import AsyncIterator, Generator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from typing import BinaryIO, cast
+
+from sst.audio.decode import decode_stream
+from sst.errors import InputError
+from sst.server.audio.encoding import DECODED
+from sst.server.audio.inbox import Inbox
+
+
+class _BlockingFile:
+    """An inbox as the decoder's thread sees it."""
+
+    def __init__(self, body: Inbox) -> None:
+        self._body = body
+        self._loop = asyncio.get_running_loop()
+        self.error: Exception | None = None
+
+    def read(self, size: int) -> bytes:
+        try:
+            return asyncio.run_coroutine_threadsafe(self._body.read(size), self._loop).result()
+        except Exception as error:
+            self.error = error  # shown as a plain end, so that FFmpeg hands over what it has
+            return b""
+
+
+def _decode(file: _BlockingFile) -> Generator[bytes, None, None]:
+    try:
+        for samples in decode_stream(cast(BinaryIO, file), "The body"):
+            yield samples.tobytes()
+    except InputError:
+        if file.error is None:
+            raise
+    if file.error:
+        raise file.error
+
+
+@asynccontextmanager
+async def decoded(body: Inbox) -> AsyncIterator[Inbox]:
+    """The samples in `body`, in the `DECODED` encoding."""
+    loop = asyncio.get_running_loop()
+    # A thread of its own: it waits on the network, which no shared worker may do.
+    thread = ThreadPoolExecutor(1, "sst-decoder")
+    chunks = _decode(_BlockingFile(body))
+
+    async def pieces() -> AsyncIterator[bytes]:
+        while piece := await loop.run_in_executor(thread, next, chunks, b""):
+            yield piece
+
+    try:
+        async with Inbox(pieces(), limit=DECODED.bytes_per_second) as samples:
+            yield samples
+    finally:
+        body.cut_off(EOFError())  # wakes the thread if it is waiting for more
+        await loop.run_in_executor(thread, chunks.close)
+        thread.shutdown()

@@ -1,0 +1,148 @@
+"""A session that has not ended: whose turn it is to send audio, and how it comes to an end."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from functools import partial
+from http import HTTPStatus
+from itertools import chain
+
+from sst.errors import SstError
+from sst.server.audio.encoding import Encoding
+from sst.server.audio.inbox import Inbox
+from sst.server.broadcast import Broadcast
+from sst.server.recorder import Recorder
+from sst.server.refusals import Refusal, stopping
+from sst.server.scheduler import TURN_S, Scheduler
+
+log = logging.getLogger(__name__)
+
+SHUTDOWN_DRAIN_S = 3.0
+
+
+def has_ended() -> Refusal:
+    return Refusal(409, "ended", "The session has ended and takes no more audio.")
+
+
+class LiveSession:
+    def __init__(self, recorder: Recorder, broadcast: Broadcast, scheduler: Scheduler) -> None:
+        self.broadcast = broadcast
+        self.closed = asyncio.Event()
+        self.closing: Refusal | None = None  # what publishers are told from now on
+        self._recorder = recorder
+        self._scheduler = scheduler
+        self._turn = asyncio.Lock()  # held by one publisher, or to close
+        self._publishers: set[tuple[Inbox, ...]] = set()
+        self._last_active = time.monotonic()
+
+    @property
+    def ack(self) -> int:
+        return self._recorder.position.ack
+
+    @property
+    def backlog(self) -> int:
+        return sum(inbox.backlog for inbox, *_ in self._publishers)
+
+    @property
+    def idle_s(self) -> float:
+        arrivals = [inbox.last_arrival for inbox, *_ in self._publishers]
+        return time.monotonic() - max([self._last_active, *arrivals])
+
+    async def start(self) -> None:
+        async with self._turn:
+            await self._work(self._recorder.start)
+
+    async def publish(
+        self,
+        encoding: Encoding,
+        offset: int | None,
+        *inboxes: Inbox,
+        on_progress: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Processes the last of `inboxes`, each of which is filled from the one before."""
+        if self.closing:
+            raise self.closing
+        # The newest publisher wins, since the old one may be a dead link that it replaces.
+        self._wind_up(Refusal(409, "replaced", "Another publisher took over this session."))
+        self._publishers.add(inboxes)
+        try:
+            async with self._turn:
+                await self._consume(inboxes[-1], encoding, offset, on_progress)
+        finally:
+            self._publishers.remove(inboxes)
+
+    async def end(self, discard: bool) -> None:
+        await self._close(has_ended(), partial(self._recorder.finish, "ended"), discard)
+        if self.closing and self.closing.status != HTTPStatus.CONFLICT:
+            raise self.closing  # it closed without ending: failed, deleted or suspended
+
+    async def expire(self, idle_s: float) -> None:
+        message = f"No audio arrived for {idle_s:g} seconds."
+        finish = partial(self._recorder.finish, "idle", message)
+        await self._close(Refusal(409, "idle", f"The session has ended. {message}"), finish, False)
+
+    async def suspend(self) -> None:
+        asyncio.get_running_loop().call_later(SHUTDOWN_DRAIN_S, self._cut_off, stopping())
+        await self._close(stopping(), self._recorder.suspend, discard=False)
+
+    async def abandon(self) -> None:
+        await self._close(Refusal(404, "not_found", "The session was deleted."), None, discard=True)
+
+    async def _consume(
+        self, inbox: Inbox, encoding: Encoding, offset: int | None, on_progress: Callable[[], None]
+    ) -> None:
+        size = int(TURN_S * encoding.rate) * encoding.sample_bytes
+        # A body that brings no audio must not leave a gap behind.
+        if data := await inbox.read(size):
+            await self._work(partial(self._recorder.begin, encoding, offset))
+        while data:
+            audio_s = len(data) / encoding.bytes_per_second
+            await self._work(partial(self._recorder.feed, data), audio_s)
+            on_progress()
+            data = await inbox.read(size)
+
+    async def _close(
+        self, reason: Refusal, last_work: Callable[[], None] | None, discard: bool
+    ) -> None:
+        (self._cut_off if discard else self._wind_up)(reason)
+        if self.closing:
+            await self.closed.wait()
+            return
+        self.closing = reason
+        async with self._turn:
+            if last_work and not self.closed.is_set():
+                await self._work(last_work)
+            self._mark_closed()
+
+    async def _work(self, work: Callable[[], None], audio_s: float = 0.0) -> None:
+        try:
+            await self._scheduler.run(work, audio_s)
+        except Exception as error:
+            raise await self._fail(error) from None
+        self._last_active = time.monotonic()
+
+    async def _fail(self, error: Exception) -> Refusal:
+        """A failing model or disk ends this session, and no other."""
+        log.error("A session failed", exc_info=error)
+        cause = str(error) if isinstance(error, SstError) else f"{type(error).__name__}: {error}"
+        self.closing = Refusal(500, "failed", f"The session failed. {cause}")
+        self._cut_off(self.closing)
+        try:
+            await asyncio.to_thread(self._recorder.fail, cause)
+        except Exception:
+            log.exception("The end of a failed session could not be stored")
+        self._mark_closed()
+        return self.closing
+
+    def _mark_closed(self) -> None:
+        self.broadcast.close()
+        self.closed.set()
+
+    def _wind_up(self, reason: Refusal) -> None:
+        for inbox, *_ in self._publishers:
+            inbox.wind_up(reason)
+
+    def _cut_off(self, reason: Refusal) -> None:
+        for inbox in chain.from_iterable(self._publishers):
+            inbox.cut_off(reason)

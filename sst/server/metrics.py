@@ -1,0 +1,21 @@
+"""What `/metrics` reports."""
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+REGISTRY = CollectorRegistry()
+ProcessCollector(registry=REGISTRY)
+
+SESSIONS = Gauge("sst_sessions", "Sessions that have not ended", registry=REGISTRY)
+VIEWERS = Gauge("sst_viewers", "Open event streams", registry=REGISTRY)
+WAITING = Gauge("sst_waiting_steps", "Sessions waiting for a worker", registry=REGISTRY)
+BACKLOG = Gauge("sst_backlog_bytes", "Audio received but not yet processed", registry=REGISTRY)
+AUDIO = Counter("sst_audio_seconds", "Audio processed", registry=REGISTRY)
+EVENTS = Counter("sst_events", "Events stored", ["type"], registry=REGISTRY)
+STEP = Histogram("sst_step_seconds", "Time a worker spent on one turn", registry=REGISTRY)
+WAIT = Histogram("sst_wait_seconds", "Time a turn waited for a worker", registry=REGISTRY)
+LAG = Histogram(
+    "sst_source_lag_seconds",
+    "Audio between a word's spoken end and its commit",
+    buckets=(0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10),
+    registry=REGISTRY,
+)

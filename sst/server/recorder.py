@@ -1,0 +1,98 @@
+"""The blocking side of a live session: audio into the cascade, events into the journal."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Literal
+
+from sst.audio import SAMPLE_RATE, Samples
+from sst.cascade import Pipeline, Resume, Session
+from sst.events import Event, SessionEnd
+from sst.server import metrics
+from sst.server.audio.encoding import Encoding
+from sst.server.audio.timeline import Timeline
+from sst.server.journal import Journal
+from sst.server.records import EncodedEvent
+from sst.server.store import Store
+
+
+class Recorder:
+    """Picks up wherever the store left off. One thread at a time may use it."""
+
+    def __init__(
+        self,
+        store: Store,
+        session_id: str,
+        pipeline: Callable[[], Pipeline],
+        show: Callable[[EncodedEvent], None],
+    ) -> None:
+        self._store = store
+        self._id = session_id
+        self._pipeline = pipeline
+        self._journal = Journal(store, session_id, show)
+        self._journal.interrupt_open_lines()
+        self._timeline = Timeline(store.position(session_id), self._journal.spoken_until_s)
+        self.position = self._timeline.position(self._timeline.clock)
+        self._has_session = False
+
+    @cached_property
+    def _session(self) -> Session:
+        """Made on first use, so that a restart loads no model for a room that never returns."""
+        journal = self._journal
+        resume = Resume(
+            next_id=journal.next_id,
+            next_line=journal.next_line,
+            samples=self.position.settled,
+            audio_s=journal.audio_s,
+            wall_s=max(journal.wall_s, self._store.seconds_since_first_audio(self._id)),
+        )
+        self._has_session = True
+        is_new = journal.next_id == 1
+        return self._pipeline().session(tentative=True, resume=None if is_new else resume)
+
+    def start(self) -> None:
+        self._write(self._session.start())
+
+    def begin(self, encoding: Encoding, offset: int | None) -> None:
+        owed, lost = self._timeline.begin(encoding, offset)
+        self._hear(owed)
+        if lost:
+            self._write(self._session.gap(lost))
+        self._settle(self._session.settled_samples)
+
+    def feed(self, data: bytes) -> None:
+        self._hear(self._timeline.take(data))
+        self._settle(self._session.settled_samples)
+
+    def finish(self, reason: Literal["ended", "idle"], message: str = "") -> None:
+        self._journal.write(self._flush(reason, message))
+
+    def suspend(self) -> None:
+        """Stores the last words and ends their lines, but leaves the session open."""
+        if self._has_session:
+            self._flush("ended", "")
+
+    def fail(self, message: str) -> None:
+        self._journal.end_in_error(message)
+
+    def _flush(self, reason: Literal["ended", "idle"], message: str) -> SessionEnd:
+        self._hear(self._timeline.flush())
+        *events, end = self._session.finish(reason, message)
+        self._write(events)
+        self._settle(self._timeline.clock)
+        assert isinstance(end, SessionEnd)
+        return end
+
+    def _hear(self, samples: Samples) -> None:
+        if len(samples):
+            self._write(self._session.stream(samples))
+            metrics.AUDIO.inc(len(samples) / SAMPLE_RATE)
+
+    def _write(self, events: Iterable[Event]) -> None:
+        for event in events:
+            self._journal.write(event)
+
+    def _settle(self, samples: int) -> None:
+        position = self._timeline.position(max(samples, self.position.settled))
+        if position.received and position != self.position:
+            self._store.save_position(self._id, position)
+            self.position = position  # only now may a publisher be told

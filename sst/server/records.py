@@ -1,0 +1,39 @@
+"""What the store holds."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sst.events import Event
+
+
+@dataclass(frozen=True, slots=True)
+class SessionRecord:
+    id: str
+    token_digest: str
+    source: str
+    targets: tuple[str, ...]
+    latency: str
+    created_at: float
+    ended_at: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """How far a session's audio has come: enough to carry on after a restart."""
+
+    ack: int = 0  # the publisher's samples whose words are stored
+    settled: int = 0  # the same point on the session's 16 kHz clock
+    received: int = 0  # the publisher's samples that were processed
+    rate: int = 16_000  # of the publisher's latest samples
+
+
+class EncodedEvent(NamedTuple):
+    """An event turned into JSON once, for the store and every viewer."""
+
+    id: int | None  # tentative events have none
+    type: str
+    json: str
+
+    @classmethod
+    def of(cls, event: Event) -> "EncodedEvent":
+        return cls(event.id, event.type, event.to_json())

@@ -1,0 +1,73 @@
+"""Creating, listing, ending and deleting sessions."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Request
+
+from sst.server.refusals import stopping, too_large
+from sst.server.routes.dependencies import (
+    MAX_NUMBER,
+    AllSessions,
+    Owned,
+    Readable,
+    bounded_body,
+    require_key,
+)
+from sst.server.routes.schemas import Ack, CreatedSession, NewSession, SessionInfo, SessionList
+
+router = APIRouter(prefix="/v1/sessions", tags=["Sessions"])
+
+_NEW_SESSION = {"application/json": {"schema": NewSession.model_json_schema()}}
+
+
+@router.post(
+    "",
+    status_code=201,
+    dependencies=[Depends(require_key)],
+    openapi_extra={"requestBody": {"required": True, "content": _NEW_SESSION}},
+)
+async def create_session(request: Request, sessions: AllSessions) -> CreatedSession:
+    # Read here, not by FastAPI, so that the key and the size are checked before the body.
+    limit_kb = sessions.settings.server.max_json_kb
+    refusal = too_large("The JSON body", f"{limit_kb} KiB", "max_json_kb")
+    body = b"".join([piece async for piece in bounded_body(request, limit_kb << 10, refusal)])
+    wanted = NewSession.model_validate_json(body)
+    record, token = await sessions.create(wanted.source, wanted.targets, wanted.latency)
+    return CreatedSession.of(record, ack=0, token=token)
+
+
+@router.get("", dependencies=[Depends(require_key)])
+async def list_sessions(
+    sessions: AllSessions,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    skip: Annotated[int, Query(ge=0, le=MAX_NUMBER)] = 0,
+) -> SessionList:
+    """Newest first."""
+    records = await asyncio.to_thread(sessions.store.newest, limit, skip)
+    return SessionList(sessions=[SessionInfo.of(r, await sessions.ack(r.id)) for r in records])
+
+
+@router.get("/{session_id}")
+async def describe_session(record: Readable, sessions: AllSessions) -> SessionInfo:
+    return SessionInfo.of(record, await sessions.ack(record.id))
+
+
+@router.post("/{session_id}/end")
+async def end_session(
+    record: Owned,
+    sessions: AllSessions,
+    discard: Annotated[bool, Query(description="drop audio that still awaits processing")] = False,
+) -> Ack:
+    """Flushes and ends the session. Ending it again changes nothing."""
+    if live := sessions.live(record.id):
+        await live.end(discard)
+    elif sessions.stopping:
+        raise stopping()
+    return Ack(ack=await sessions.ack(record.id))
+
+
+@router.delete("/{session_id}", status_code=204)
+async def delete_session(record: Owned, sessions: AllSessions) -> None:
+    """Stops the session and overwrites its text in the store."""
+    await sessions.erase(record.id)

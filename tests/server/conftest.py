@@ -1,0 +1,193 @@
+"""Real servers on loopback, and a small client for their sessions."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack, closing, contextmanager
+
+import httpx
+import numpy as np
+import pytest
+from websockets.sync.client import connect
+
+import sst
+from sst.server.run import Server
+from sst.server.sessions import Sessions
+from sst.server.store import Store
+
+PATIENCE_S = 180  # only stops a hang; nothing is asserted about time
+WEATHER = "The weather is very nice today."
+TRAIN = "My brother takes the train to work."
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return result
+
+
+class Api(httpx.Client):
+    def __init__(self, port, data):
+        super().__init__(base_url=f"http://127.0.0.1:{port}", timeout=PATIENCE_S, trust_env=False)
+        self.port = port
+        self.data = data
+
+    def create(self, **choices):
+        reply = self.post("/v1/sessions", json={"source": "en", "targets": ["de"], **choices})
+        assert reply.status_code == 201, reply.text
+        return Room(self, reply.json())
+
+    def stored_bytes(self):
+        return b"".join(path.read_bytes() for path in self.data.iterdir())
+
+
+class Room:
+    """One session, as its publisher and viewers see it."""
+
+    def __init__(self, api, created):
+        self.api = api
+        self.id = created["id"]
+        self.token = created["token"]
+        self.path = f"/v1/sessions/{self.id}"
+        self.auth = {"Authorization": f"Bearer {self.token}"}
+
+    def send(self, content, content_type="audio/pcm;rate=16000", **params):
+        headers = {**self.auth, "Content-Type": content_type}
+        return self.api.post(f"{self.path}/audio", content=content, headers=headers, params=params)
+
+    def socket(self, origin=None, **params):
+        query = httpx.QueryParams({"token": self.token, **params})
+        url = f"ws://127.0.0.1:{self.api.port}{self.path}/audio?{query}"
+        return connect(url, origin=origin, proxy=None, max_queue=None, open_timeout=PATIENCE_S)
+
+    def end(self, **params):
+        return self.api.post(f"{self.path}/end", headers=self.auth, params=params)
+
+    def delete(self):
+        return self.api.delete(self.path, headers=self.auth)
+
+    def transcript(self, **params):
+        return self.api.get(f"{self.path}/transcript", params=params)
+
+    def events(self, kind=None):
+        events = [json.loads(row) for row in self.transcript(format="jsonl").text.splitlines()]
+        return [event for event in events if kind in (None, event["type"])]
+
+    def timeless_events(self):
+        return [{**event, "wall_s": None} for event in self.events()]
+
+    def words(self, lang="en"):
+        return re.findall(r"\w+", self.transcript(format="txt", lang=lang).text.lower())
+
+    @contextmanager
+    def follow(self, headers=None, **params):
+        with self.api.stream("GET", f"{self.path}/events", params=params, headers=headers) as reply:
+            assert reply.status_code == 200
+            yield _server_sent_events(reply.iter_lines())
+
+
+def _server_sent_events(rows):
+    fields = {}
+    for row in rows:
+        if row:
+            name, _, value = row.partition(": ")
+            fields[name] = value
+        elif "data" in fields:
+            event = json.loads(fields["data"])
+            assert fields["event"] == event["type"]
+            assert fields.get("id") == (str(event["id"]) if "id" in event else None)
+            fields = {}
+            yield event
+
+
+@contextmanager
+def _serving(data, engines, api_key=None, **server_settings):
+    settings = sst.load_settings(None, {f"server.{k}": v for k, v in server_settings.items()})
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        closing(Store(data)) as store,
+        closing(Sessions(settings, store, engines)) as sessions,
+        Api(listener.getsockname()[1], data) as api,
+    ):
+        api.sessions = sessions
+        server = Server(sessions, api_key)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            wait_until(lambda: sessions.ready or server.failure)
+            assert server.failure is None
+            yield api
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture(scope="package")
+def api(tmp_path_factory, engines):
+    """One server for every test that needs no setting of its own."""
+    with _serving(tmp_path_factory.mktemp("data"), engines, max_sessions=200) as api:
+        yield api
+
+
+@pytest.fixture
+def serve(tmp_path, engines):
+    """`serve(api_key=None, **server_settings)` starts a server on the shared weights."""
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(_serving(tmp_path / "data", engines, **options))
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """`launch(port=0)` runs `sst serve`, always on the same data; it gives `.process` and `.log`."""
+    environment = {name: value for name, value in os.environ.items() if name != "SST_API_KEY"}
+
+    def start(port=0):
+        data, log = tmp_path / "data", tmp_path / f"{time.monotonic_ns()}.log"
+        command = [sys.executable, "-m", "sst", "serve", "--port", str(port), "--data", str(data)]
+        with log.open("w") as output:
+            process = subprocess.Popen(command, stdout=output, stderr=output, env=environment)
+        stack.callback(process.wait)
+        stack.callback(process.kill)
+        wait_until(lambda: "models are ready" in log.read_text() or process.poll() is not None)
+        assert process.poll() is None, log.read_text()
+        api = stack.enter_context(Api(int(re.search(r"0\.1:(\d+)", log.read_text())[1]), data))
+        api.process, api.log = process, log
+        return api
+
+    with ExitStack() as stack:
+        yield start
+
+
+@pytest.fixture(scope="session")
+def until():
+    return wait_until
+
+
+def _pcm(samples):
+    return (np.clip(samples, -1, 1) * 32767).astype("<i2").tobytes()
+
+
+@pytest.fixture(scope="session")
+def weather(speak):
+    return _pcm(speak(WEATHER))
+
+
+@pytest.fixture(scope="session")
+def train(speak):
+    return _pcm(speak(TRAIN))
+
+
+@pytest.fixture(scope="package")
+def weather_room(api, weather):
+    """A finished session that heard `weather` in one body, alone."""
+    room = api.create()
+    room.send(weather)
+    room.end()
+    return room

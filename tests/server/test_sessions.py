@@ -1,0 +1,66 @@
+"""Creating, listing, expiring and deleting sessions, and the server's own routes."""
+
+import re
+
+import pytest
+
+
+def test_languages_are_normalised_and_sessions_are_listed_newest_first(api):
+    older, newer = api.create(source="English", targets=["de-AT"]), api.create(latency="low")
+    older.end()
+    listed = api.get("/v1/sessions?limit=2").json()["sessions"]
+    assert [(s["id"], s["latency"], s["ended_at"] is None) for s in listed] == [
+        (newer.id, "low", True),
+        (older.id, "balanced", False),
+    ]
+    assert (listed[1]["source"], listed[1]["targets"]) == ("en", ["de"])
+    assert not any("token" in name for name in listed[0])
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ('{"source": "klingonish"}', "klingonish"),
+        ('{"source": "en", "latency": "instant"}', "latency"),
+        ('{"source": "en", "targets": "de"}', "targets"),
+        ('{"source": "en", "asr": {"model": "some/folder"}}', "asr: this server has no such"),
+        ('{"targets": ["de"]}', "source"),
+        ('{"source": ', "Invalid JSON"),
+        ("[" * 9_000, "Invalid JSON"),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_bad_requests_name_the_cause(api, body, cause):
+    reply = api.post("/v1/sessions", content=body)
+    assert reply.status_code == 400
+    assert cause in reply.json()["message"]
+
+
+def test_an_idle_session_ends_and_frees_its_place(serve, until):
+    api = serve(idle_s=0.2, max_sessions=1)
+    with api.create().follow() as events:
+        assert list(events)[-1]["reason"] == "idle"
+    until(lambda: api.post("/v1/sessions", json={"source": "en"}).status_code == 201)
+
+
+def test_delete_stops_viewers_and_leaves_no_byte_behind(serve, weather):
+    api = serve()
+    room = api.create(targets=[])
+    room.send(weather + bytes(64_000))
+    traces = [room.id.encode(), b'"text": ']
+    assert all(trace in api.stored_bytes() for trace in traces)
+    with room.follow() as events:
+        assert room.delete().status_code == 204
+        assert "session.end" not in [event["type"] for event in events]
+    assert not any(trace in api.stored_bytes() for trace in traces)
+    assert room.transcript().status_code == room.delete().status_code == 404
+
+
+def test_health_metrics_and_unknown_routes(api):
+    api.create().send(bytes(32_000))
+    assert api.get("/healthz").status_code == 200
+    assert (
+        float(re.search(r"^sst_audio_seconds_total (.+)", api.get("/metrics").text, re.M)[1]) >= 1
+    )
+    assert api.get("/nowhere").json() == {"code": "not_found", "message": "Not Found."}
+    assert "/v1/sessions/{session_id}/events" in api.get("/openapi.json").json()["paths"]

@@ -1,0 +1,43 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sst.errors import ConfigError
+from sst.languages import english_name, is_spaced, normalise
+
+SPELLINGS = {
+    "en": ["en", "EN", "en-US", "en_GB", "eng", "English", " english ", "American English"],
+    "de": ["de", "de-CH", "ger", "German", "Deutsch", "allemand"],
+    "zh": ["zh", "zh-CN", "zh-Hant-TW", "cmn", "Chinese", "Mandarin", "中文"],
+    "he": ["he", "iw"],
+    "tl": ["tl", "fil", "Tagalog"],
+    "th": ["Thai"],
+}
+
+
+@pytest.mark.parametrize("code", SPELLINGS)
+def test_every_spelling_gives_the_code(code):
+    assert {normalise(name) for name in SPELLINGS[code]} == {code}
+
+
+@pytest.mark.parametrize(
+    "name", ["", "xx", "und", "auto", "enn", "Englsh", "Englishman", "English,German", "en,de"]
+)
+def test_nothing_is_guessed(name):
+    with pytest.raises(ConfigError, match=f"unknown language '{name}'"):
+        normalise(name)
+
+
+@given(st.text(max_size=12) | st.text("ensxiUS-_1", max_size=12))
+def test_any_text_gives_a_code_or_a_config_error(name):
+    try:
+        code = normalise(name)
+    except ConfigError:
+        return
+    assert len(code) == 2
+    assert normalise(code) == code
+
+
+def test_names_and_spacing():
+    assert [english_name(code) for code in ("de", "zh")] == ["German", "Chinese"]
+    assert [code for code in ("en", "zh", "ja", "ko") if not is_spaced(code)] == ["zh", "ja"]
