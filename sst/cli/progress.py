@@ -1,10 +1,10 @@
-"""How far through its audio a run is."""
+"""How far through its input a run is."""
 
 import os
 import stat
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TextIO
 
 from rich.console import Console
@@ -13,42 +13,57 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemaining
 from sst.cli.live import can_redraw
 
 LONG_S = 60.0
+LONG_LINES = 100
+
+Advance = Callable[[float], None]
 
 
 def position(done_s: float, total_s: float | None) -> str:
     return _clock(done_s) + (f" of {_clock(max(done_s, total_s))}" if total_s else "")
 
 
-@contextmanager
-def on_stderr(total_s: float | None, results: TextIO) -> Iterator[Callable[[float], None]]:
+def through_audio(total_s: float | None, results: TextIO) -> AbstractContextManager[Advance]:
     """A function to call with the seconds done. Short recordings show nothing."""
     if total_s is None or total_s < LONG_S:
-        yield lambda done_s: None
-    elif can_redraw(sys.stderr) and stat.S_ISREG(os.fstat(results.fileno()).st_mode):
-        # Only here can no result land in the middle of the bar.
-        columns = (BarColumn(), TaskProgressColumn(), "{task.description}", TimeRemainingColumn())
-        console = Console(stderr=True)
-        with Progress(
-            *columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=2
-        ) as bar:
-            task = bar.add_task("", total=total_s)
-            yield lambda done_s: bar.update(
-                task, completed=done_s, description=position(done_s, total_s)
-            )
-    else:
-        yield _EveryTenth(total_s)
+        return nullcontext(lambda done_s: None)
+    return _on_stderr(total_s, lambda done_s: position(done_s, total_s), results)
+
+
+def through_text(total: int | None, results: TextIO) -> AbstractContextManager[Advance]:
+    """The same, to call with the lines done."""
+    if total is None or total < LONG_LINES:
+        return nullcontext(lambda done: None)
+    return _on_stderr(total, lambda done: f"line {done:.0f} of {total}", results)
+
+
+@contextmanager
+def _on_stderr(
+    total: float, describe: Callable[[float], str], results: TextIO
+) -> Iterator[Advance]:
+    # Only when the results go to a file can none of them land in the middle of the bar.
+    if not (can_redraw(sys.stderr) and stat.S_ISREG(os.fstat(results.fileno()).st_mode)):
+        yield _EveryTenth(total, describe)
+        return
+    columns = (BarColumn(), TaskProgressColumn(), "{task.description}", TimeRemainingColumn())
+    console = Console(stderr=True)
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=2
+    ) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda done: bar.update(task, completed=done, description=describe(done))
 
 
 class _EveryTenth:
-    def __init__(self, total_s: float) -> None:
-        self._total_s = total_s
+    def __init__(self, total: float, describe: Callable[[float], str]) -> None:
+        self._total = total
+        self._describe = describe
         self._reported = 0
 
-    def __call__(self, done_s: float) -> None:
-        tenths = min(10, int(10 * done_s / self._total_s))
+    def __call__(self, done: float) -> None:
+        tenths = min(10, int(10 * done / self._total))
         if tenths > self._reported:
             self._reported = tenths
-            print(f"sst: {10 * tenths}%, {position(done_s, self._total_s)}", file=sys.stderr)
+            print(f"sst: {10 * tenths}%, {self._describe(done)}", file=sys.stderr)
 
 
 def _clock(seconds: float) -> str:

@@ -28,9 +28,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from platformdirs import user_data_path
 
-    from sst.server.run import serve
-
+    settings = settings_from(args)
     data = args.data or user_data_path("sst", appauthor=False)
     api_key = os.environ.get("SST_API_KEY", "").strip() or None
-    serve(settings_from(args), args.host, args.port, data, api_key)
+
+    from sst.server.run import serve
+
+    serve(settings, args.host, args.port, data, api_key)
     return 0

@@ -39,7 +39,7 @@ def open_view(
     if audio.is_microphone:
         print(f"sst: {LISTENING}", file=sys.stderr)
     writer = JsonLinesWriter(out) if form == "jsonl" else TranscriptWriter(out, source, targets)
-    with progress.on_stderr(audio.duration_s, out) as advance:
+    with progress.through_audio(audio.duration_s, out) as advance:
         yield View(writer.write, advance)
 
 

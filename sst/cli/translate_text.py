@@ -23,50 +23,54 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    from sst.cli import progress
     from sst.cli.live import LiveDisplay, can_redraw
     from sst.cli.output import open_output
     from sst.cli.writers import AlignedWriter, JsonLinesWriter
 
     source, targets = languages_from(args)
     settings = settings_from(args)
-    lines = _Counted(_lines_of(args.file))
+    lines = _Lines(args.file)
 
     from sst.cascade import TextTranslator
 
     events = TextTranslator(source, targets, settings=settings).run(lines)
     is_typed = args.file == "-" and sys.stdin.isatty()  # redrawing would erase the typing
     with open_output(None) as out:
-        if args.format == "jsonl":
-            writer = JsonLinesWriter(out)
-            for event in events:
-                writer.write(event)
-        elif can_redraw(out) and not is_typed:
+        if args.format == "text" and can_redraw(out) and not is_typed:
             with LiveDisplay(out, source, targets) as display:
                 for event in events:
                     display.write(event)
-        else:
-            rows = AlignedWriter(out, targets)
+                    display.show_status(
+                        f"line {lines.read} of {lines.total}" if lines.total else ""
+                    )
+            return 0
+        writer = JsonLinesWriter(out) if args.format == "jsonl" else AlignedWriter(out, targets)
+        with progress.through_text(lines.total, out) as advance:
             for event in events:
-                rows.write(event)
-            rows.pad_to(lines.count)
+                writer.write(event)
+                advance(lines.read)
+        if isinstance(writer, AlignedWriter):
+            writer.pad_to(lines.read)
     return 0
 
 
-def _lines_of(file: str) -> Iterable[str]:
-    if file == "-":
-        return stream_lines(sys.stdin.buffer, "standard input")
-    lines = read_lines(file)
-    if not any(line.strip() for line in lines):
-        raise InputError(f"{file} is empty")
-    return lines
+class _Lines:
+    """A file is checked whole before any model is loaded; a pipe is read as it arrives."""
 
-
-class _Counted:
-    def __init__(self, lines: Iterable[str]) -> None:
-        self._lines = lines
-        self.count = 0
+    def __init__(self, file: str) -> None:
+        self.read = 0
+        self.total: int | None = None
+        self._lines: Iterable[str]
+        if file == "-":
+            self._lines = stream_lines(sys.stdin.buffer, "standard input")
+            return
+        self._lines = read_lines(file)
+        self.total = len(self._lines)
+        if not any(line.strip() for line in self._lines):
+            raise InputError(f"{file} is empty")
 
     def __iter__(self) -> Iterator[str]:
         for line in self._lines:
-            self.count += 1
+            self.read += 1
             yield line

@@ -1,13 +1,18 @@
 """Settings of `sst serve`."""
 
-from pydantic import Field
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, field_validator
 
 from sst.config.section import Section
+from sst.languages import normalise
+
+Language = Annotated[str, AfterValidator(normalise)]
 
 
 class ServerSettings(Section):
-    source: str = Field("en", description="the language whose models are loaded at the start")
-    targets: tuple[str, ...] = Field(("de",), description="its translations, loaded at the start")
+    source: Language = Field("en", description="the language whose models are loaded at the start")
+    targets: tuple[Language, ...] = Field(("de",), description="its translations, loaded with it")
     workers: int = Field(2, ge=1, le=256, description="model calls that run at once")
     idle_s: float = Field(900, gt=0, description="a session without audio for this long ends")
     max_sessions: int = Field(16, ge=1, description="sessions that have not ended")
@@ -16,3 +21,8 @@ class ServerSettings(Section):
     max_json_kb: int = Field(64, ge=1, description="one JSON request body")
     max_frame_kb: int = Field(4096, ge=1, description="one WebSocket message")
     max_upload_mb: int = Field(8192, ge=1, description="one audio request body")
+
+    @field_validator("targets", mode="before")
+    @classmethod
+    def _split_at_commas(cls, value: Any) -> Any:
+        return value.split(",") if isinstance(value, str) else value

@@ -23,6 +23,11 @@ def test_an_override_may_be_a_toml_list_or_string():
     assert (settings.server.targets, settings.mt.adapter) == (("de", "fr"), "a=b")
 
 
+def test_the_servers_languages_may_be_written_as_on_the_command_line():
+    server = load_settings(overrides=["server.source=English", "server.targets=de-AT, FR"]).server
+    assert (server.source, server.targets) == ("en", ("de", "fr"))
+
+
 def test_a_section_may_be_given_as_an_object():
     assert Settings(mt=MtSettings(k=5)).mt.k == 5
 
@@ -81,11 +86,13 @@ def test_a_bad_file_gets_one_short_message(tmp_path, content, message):
         load_settings(path)
 
 
-@pytest.mark.parametrize("name", ["laptop", "lan-server"])
-def test_the_ready_files_load(name):
-    assert load_settings(ROOT / "configs" / f"{name}.toml").model_fields_set >= {"latency"}
+def test_the_ready_files_load_and_differ():
+    files = sorted((ROOT / "configs").glob("*.toml"))
+    assert len({Settings(), *map(load_settings, files)}) == len(files) + 1 > 1
 
 
 def test_the_manual_lists_exactly_the_settings():
     manual = (ROOT / "docs" / "settings.md").read_text("utf-8").partition("## Reference")[2]
-    assert sorted(re.findall(r"^\| `([a-z_.]+)` \|", manual, re.M)) == sorted(setting_keys())
+    assert sorted(re.findall(r"^\| `([a-z_.]+)` \|", manual, re.MULTILINE)) == sorted(
+        setting_keys()
+    )

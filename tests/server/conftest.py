@@ -145,12 +145,12 @@ def serve(tmp_path, engines):
 
 @pytest.fixture
 def launch(tmp_path):
-    """`launch(port=0)` runs `sst serve`, always on the same data; it gives `.process` and `.log`."""
+    """`launch()` runs `sst serve`, always on the same data. It has `.process` and `.log`."""
     environment = {name: value for name, value in os.environ.items() if name != "SST_API_KEY"}
 
-    def start(port=0):
+    def start():
         data, log = tmp_path / "data", tmp_path / f"{time.monotonic_ns()}.log"
-        command = [sys.executable, "-m", "sst", "serve", "--port", str(port), "--data", str(data)]
+        command = [sys.executable, "-m", "sst", "serve", "--port", "0", "--data", str(data)]
         with log.open("w") as output:
             process = subprocess.Popen(command, stdout=output, stderr=output, env=environment)
         stack.callback(process.wait)

@@ -24,6 +24,9 @@ def browser(recording):
     if program is None:
         pytest.skip("no Chromium on PATH")
     flags = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-quic",
         "--use-fake-ui-for-media-stream",
         "--use-fake-device-for-media-stream",
         f"--use-file-for-fake-audio-capture={recording}",

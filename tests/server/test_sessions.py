@@ -60,7 +60,10 @@ def test_health_metrics_and_unknown_routes(api):
     api.create().send(bytes(32_000))
     assert api.get("/healthz").status_code == 200
     assert (
-        float(re.search(r"^sst_audio_seconds_total (.+)", api.get("/metrics").text, re.M)[1]) >= 1
+        float(
+            re.search(r"^sst_audio_seconds_total (.+)", api.get("/metrics").text, re.MULTILINE)[1]
+        )
+        >= 1
     )
     assert api.get("/nowhere").json() == {"code": "not_found", "message": "Not Found."}
     assert "/v1/sessions/{session_id}/events" in api.get("/openapi.json").json()["paths"]

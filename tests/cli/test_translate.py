@@ -1,0 +1,145 @@
+"""`sst translate` on real speech."""
+
+import json
+import os
+import signal
+import threading
+from itertools import chain, repeat
+
+import numpy as np
+import pytest
+
+from sst.audio.decode import load
+from sst.audio.pacing import paced
+
+TO_GERMAN = ("--from", "en", "--to", "de")
+JSONL = ("--format", "jsonl")
+
+
+def parsed(rows):
+    return [json.loads(row) | {"wall_s": None} for row in rows]
+
+
+def text(events, kind):
+    return " ".join(event["text"] for event in events if event["type"] == kind).lower()
+
+
+def read_until_the_first_word(process):
+    rows = []
+    for row in process.stdout:
+        rows.append(row)
+        if json.loads(row)["type"] == "source":
+            return rows
+    raise AssertionError(process.stderr.read())
+
+
+@pytest.fixture(scope="module")
+def expected(pipeline, talk):
+    return parsed(event.to_json() for event in pipeline.run(talk))
+
+
+@pytest.mark.usefixtures("shared_weights")
+def test_a_file_gives_the_events_of_the_python_api(command, talk, expected, tmp_path):
+    log = tmp_path / "log.jsonl"
+    languages = ("--from", "English", "--to", "DE-at")
+    assert command("translate", talk, *languages, *JSONL, "--tentative", "-o", log) == (0, "", "")
+    events = parsed(log.read_text("utf-8").splitlines())
+    assert [event for event in events if event["type"] != "tentative"] == expected != events
+    assert "weather" in text(events, "source")
+    assert "wetter" in text(events, "target")
+
+
+@pytest.mark.usefixtures("shared_weights")
+def test_a_truncated_file_is_delivered_and_then_reported(command, talk, tmp_path):
+    cut = tmp_path / "cut.wav"
+    cut.write_bytes(talk.read_bytes()[:56_000])
+    status, out, err = command("translate", cut, "--from", "en")
+    assert status == 2
+    assert "weather" in out
+    assert err == f"sst: error: {cut} is truncated: its audio breaks off at 1.7 s\n"
+
+
+def test_a_pipe_gives_words_before_it_ends_and_the_same_events(spawn, talk, expected):
+    process = spawn("translate", "-", *TO_GERMAN, *JSONL)
+    wav = talk.read_bytes()
+    process.stdin.write(wav[:-1_000])
+    process.stdin.flush()
+    rows = read_until_the_first_word(process)
+    process.stdin.write(wav[-1_000:])
+    process.stdin.close()
+    assert parsed([*rows, *process.stdout]) == expected
+    assert (process.wait(), process.stderr.read()) == (0, b"")
+
+
+def test_ctrl_c_flushes_the_last_words_of_a_stalled_pipe(spawn, talk, pipeline):
+    sentence = load(talk)[:30_000]
+    unflushed = [event.to_dict() for event in pipeline.session().feed(sentence)]
+    process = spawn("translate", "-", *TO_GERMAN, *JSONL)
+    process.stdin.write(talk.read_bytes()[: 44 + 2 * len(sentence)])
+    process.stdin.flush()
+    rows = read_until_the_first_word(process)
+    process.send_signal(signal.SIGINT)
+    events = parsed([*rows, *process.stdout])
+    assert (process.wait(), process.stderr.read()) == (130, b"")
+    assert [event["type"] for event in events[-2:]] == ["line.end", "session.end"]
+    assert len(text(events, "target")) > len(text(unflushed, "target"))
+
+
+def test_a_terminal_shows_both_languages_growing(spawn, terminal, talk):
+    ends = dict.fromkeys(("stdin", "stdout", "stderr"), terminal.fd)
+    process = spawn("translate", talk, *TO_GERMAN, "--realtime", **ends)
+    frames = list(terminal.frames())
+    assert process.wait() == 0
+    english, german, *_ = last = frames[-1]
+    assert [row[:2] for row in last] == ["en", "de"] * (len(last) // 2)
+    assert "weather" in english
+    assert "Wetter" in german
+    assert len({rows[0] for rows in frames if rows and english.startswith(rows[0])}) > 2
+    assert not terminal.screen.cursor.hidden
+
+
+def test_a_reader_that_leaves_is_no_error(spawn, talk):
+    process = spawn("translate", talk, "--from", "en", *JSONL)
+    process.stdout.close()
+    assert (process.wait(), process.stderr.read()) == (141, b"")
+
+
+@pytest.fixture
+def microphone(tmp_path, speak):
+    """The environment in which ALSA's default input says one sentence, and then nothing."""
+    try:
+        import sounddevice
+    except OSError:
+        pytest.skip("no PortAudio")
+    if "ALSA" not in [api["name"] for api in sounddevice.query_hostapis()]:
+        pytest.skip("no ALSA")
+    air, config = tmp_path / "air", tmp_path / "asound.conf"
+    os.mkfifo(air)
+    config.write_text(
+        f'pcm.air {{ type file slave.pcm {{ type null }} file "/dev/null" infile "{air}" }}\n'
+        "pcm.default { type plug slave { pcm air rate 16000 channels 1 format S16_LE } }\n"
+    )
+    sound = paced(chain([speak("The weather is very nice today.")], repeat(np.zeros(512))))
+    done = threading.Event()
+
+    def play(pipe):
+        for piece in sound:
+            data = (piece * 32767).astype("<i2").tobytes()
+            while pipe.write(data) is None and not done.wait(0.01):
+                pass  # full, until the program listens
+            if done.is_set():
+                return
+
+    with os.fdopen(os.open(air, os.O_RDWR | os.O_NONBLOCK), "wb", buffering=0) as pipe:
+        player = threading.Thread(target=play, args=(pipe,))
+        player.start()
+        yield {"ALSA_CONFIG_PATH": str(config)}
+        done.set()
+        player.join()
+
+
+def test_the_microphone_is_heard_until_ctrl_c(spawn, microphone):
+    process = spawn("translate", "--mic", "--from", "en", env=microphone, text=True)
+    assert "weather" in process.stdout.readline()
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 0
