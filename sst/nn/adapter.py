@@ -12,6 +12,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from sst.errors import ModelError
+from sst.nn.checkpoint import Checkpoint
 from sst.nn.ops import Array
 
 FORMAT = 1
@@ -45,6 +46,15 @@ class Adapter:
         kept = {name: x for name, x in self.tensors.items() if not name.startswith("gate.")}
         return Adapter(self.card, kept)
 
+    def fits(self, base: Checkpoint) -> bool:
+        """Whether `base` has every adapted layer, in the same size."""
+        layers = (name.removesuffix(".lora_a") for name in self.tensors if name.endswith(".lora_a"))
+        return all(
+            base.shape(f"{layer}.weight")
+            == (len(self.tensors[f"{layer}.lora_b"]), self.tensors[f"{layer}.lora_a"].shape[1])
+            for layer in layers
+        )
+
     def fingerprint(self) -> str:
         digest = hashlib.sha256()
         for name in sorted(self.tensors):
@@ -75,3 +85,14 @@ class Merged(Mapping[str, Array]):
 
     def __len__(self) -> int:
         return len(self._names)
+
+
+def find_adapter(choice: str, base: Checkpoint, shipped_as: str) -> Adapter | None:
+    """The adapter that the `adapter` setting names; `auto` gives None if none is shipped."""
+    if choice == "none" or (choice == "auto" and not (SHIPPED / shipped_as).is_dir()):
+        return None
+    folder = SHIPPED / shipped_as if choice == "auto" else Path(choice).expanduser()
+    adapter = Adapter.load(folder)
+    if not adapter.fits(base):
+        raise ModelError(f"the adapter in {folder} is for {adapter.card['base']}, not {base.name}")
+    return adapter

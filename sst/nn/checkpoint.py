@@ -41,6 +41,9 @@ class Checkpoint(Mapping[str, Array]):
         path = self._paths[_WEIGHTS].resolve()
         return f"{path}:{path.stat().st_size}:{path.stat().st_mtime_ns}"
 
+    def shape(self, name: str) -> tuple[int, ...] | None:
+        return tuple(self._file.get_slice(name).get_shape()) if name in self else None
+
     def lookup(self, name: str, rows: Sequence[int]) -> Array:
         """Some rows of a table, without reading the rest of it."""
         table = self._file.get_slice(name)

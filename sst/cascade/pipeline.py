@@ -1,0 +1,75 @@
+"""The models for one source language and its targets, from which sessions are made."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from os import PathLike, fspath
+
+from sst import languages
+from sst.asr.stream import Recognition
+from sst.audio import Samples
+from sst.audio.pacing import paced
+from sst.cascade.engines import Engines, suited
+from sst.cascade.flow import Flow
+from sst.cascade.lines import Lines
+from sst.cascade.session import Resume, Session
+from sst.cascade.translators import Translators
+from sst.config import Settings
+from sst.errors import InputError
+from sst.events import Event, SessionStart
+
+
+class Pipeline:
+    def __init__(
+        self,
+        source: str,
+        targets: Iterable[str] = (),
+        *,
+        settings: Settings | None = None,
+        engines: Engines | None = None,
+    ) -> None:
+        """Loads the models, or shares those of `engines`. With no targets it only transcribes."""
+        engines = engines or Engines(settings)
+        self.settings = settings or engines.settings
+        self.source = languages.normalise(source)
+        self._translators = Translators(self.source, targets, self.settings.mt, engines)
+        self.targets = self._translators.targets
+        engine = engines.recogniser(self.settings.asr)
+        engine.model.prompt(self.source)  # refuses a language that the model lacks
+        engine.model.vocabulary(self.source)  # built now, so that no first word waits for it
+        asr, warnings = suited(self.settings.asr, engine, "recognition")
+        self._recognise = partial(Recognition, engine, self.source, asr)
+        models = {"asr": engine.description, **self._translators.models}
+        start = SessionStart(source=self.source, targets=self.targets, models=models)
+        self._opening = start, *warnings, *self._translators.warnings
+
+    def session(self, *, tentative: bool = False, resume: Resume | None = None) -> Session:
+        at, endpoint = resume or Resume(), self.settings.endpoint
+        lines = Lines(self.source, self._translators, endpoint.max_line_s, at.next_line)
+        flow = Flow(self._recognise, lines, endpoint, self.source, at.samples)
+        return Session(flow, () if resume else self._opening, tentative, at)
+
+    def run(
+        self,
+        audio: str | PathLike[str] | Samples,
+        *,
+        realtime: bool = False,
+        tentative: bool = False,
+    ) -> Iterator[Event]:
+        """A whole session for a file, a URL or samples.
+
+        If a file breaks off, its last words are delivered before the error is raised.
+        """
+        from sst.audio.decode import decode
+
+        chunks = decode(fspath(audio)) if isinstance(audio, str | PathLike) else iter([audio])
+        session, has_begun = self.session(tentative=tentative), False
+        try:
+            for chunk in paced(chunks) if realtime else chunks:
+                for event in session.stream(chunk):
+                    has_begun = True
+                    yield event
+        except InputError as error:
+            if has_begun:
+                yield from session.finish("ended", str(error))
+            raise
+        yield from session.finish()

@@ -1,0 +1,98 @@
+"""One speaker's audio in, numbered and timed events out."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sst.audio import SAMPLE_RATE, Samples
+from sst.cascade.driver import drive
+from sst.cascade.flow import Flow
+from sst.errors import InputError
+from sst.events import Event, SessionEnd, SessionEndReason, SessionWarning, Tentative
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resume:
+    """Where an earlier session stopped, for one that carries on its numbers and clocks."""
+
+    next_id: int = 1
+    next_line: int = 1
+    samples: int = 0
+    audio_s: float = 0.0
+    wall_s: float = 0.0
+
+
+class Session:
+    """Made by `Pipeline.session`. One thread at a time may use it."""
+
+    def __init__(self, flow: Flow, opening: Sequence[Event], tentative: bool, at: Resume) -> None:
+        self._flow, self._opening, self._tentative, self._at = flow, opening, tentative, at
+        self._next_id = at.next_id
+        self._first_audio: float | None = None
+        self._settled = at.samples
+        self._has_ended = False
+
+    @property
+    def settled_samples(self) -> int:
+        """The samples whose words are all in the events given so far."""
+        return self._settled
+
+    def start(self) -> list[Event]:
+        """`session.start`, unless it has been given. The other methods begin with this."""
+        if self._has_ended:
+            raise InputError("the session has ended")
+        opening, self._opening = self._opening, ()
+        return list(self._stamped(opening))
+
+    def feed(self, samples: Samples) -> list[Event]:
+        """The events that `samples` decide: float, mono, 16 kHz, of any length."""
+        return list(self.stream(samples))
+
+    def stream(self, samples: Samples) -> Iterator[Event]:
+        """As `feed`, but each event as soon as it is decided. Read it to its end."""
+        samples = _checked(samples)
+        yield from self.start()
+        if self._first_audio is None and len(samples):
+            self._first_audio = time.monotonic()
+        yield from self._stamped(drive(self._flow.hear(samples)))
+
+    def gap(self, samples: int) -> list[Event]:
+        """That many samples were lost: end the line, and move the clock past them."""
+        events = [*self.start(), *self._stamped(drive(self._flow.break_off("interrupted")))]
+        self._flow.consumed += samples
+        message = f"{samples / SAMPLE_RATE:.2f} s of audio did not arrive."
+        return [*events, *self._stamped([SessionWarning(code="gap", message=message)])]
+
+    def finish(self, reason: SessionEndReason = "ended", message: str = "") -> list[Event]:
+        """The last words, their translations and `session.end`. After an `error`, no model runs."""
+        events = self.start()
+        last = self._flow.abandon() if reason == "error" else drive(self._flow.break_off("end"))
+        events += self._stamped(last)
+        self._has_ended = True
+        return [*events, *self._stamped([SessionEnd(reason=reason, message=message)])]
+
+    def _stamped(self, events: Iterable[Event]) -> Iterator[Event]:
+        for event in events:
+            if isinstance(event, Tentative):
+                if self._tentative:
+                    yield event
+                continue
+            elapsed = 0.0 if self._first_audio is None else time.monotonic() - self._first_audio
+            audio_s = max(round(self._flow.consumed / SAMPLE_RATE, 3), self._at.audio_s)
+            wall_s = round(self._at.wall_s + elapsed, 3)
+            self._next_id += 1
+            yield replace(event, id=self._next_id - 1, audio_s=audio_s, wall_s=wall_s)
+        self._settled = max(self._settled, self._flow.settled)
+
+
+def _checked(samples: Samples) -> Samples:
+    array = np.asarray(samples)
+    if array.ndim != 1:
+        raise InputError(f"samples must be mono, in one dimension, not of shape {array.shape}")
+    if array.dtype.kind != "f":
+        raise InputError(f"samples must be floats from -1 to 1, not {array.dtype}")
+    if not np.isfinite(array).all():
+        raise InputError("samples hold NaN or infinity")
+    return np.clip(array, -1, 1, dtype=np.float32)

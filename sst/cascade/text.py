@@ -1,0 +1,82 @@
+"""The translator alone, fed text a unit at a time."""
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from sst import languages
+from sst.cascade.driver import drive
+from sst.cascade.endpointing import ends_sentence
+from sst.cascade.engines import Engines
+from sst.cascade.translators import Translators
+from sst.config import Settings
+from sst.errors import ConfigError, InputError
+from sst.events import Event, LineEnd, SessionEnd, SessionStart, Source, Target
+from sst.stable.units import split_units
+
+MAX_UNIT_CHARACTERS = 1000
+_LONGEST_PART = 500  # characters translated together, which keeps a line's cost linear
+
+
+class TextTranslator:
+    def __init__(
+        self,
+        source: str,
+        targets: Iterable[str],
+        *,
+        settings: Settings | None = None,
+        engines: Engines | None = None,
+    ) -> None:
+        engines = engines or Engines(settings)
+        self.settings = settings or engines.settings
+        self.source = languages.normalise(source)
+        self._translators = Translators(self.source, targets, self.settings.mt, engines)
+        self.targets = self._translators.targets
+        if not self.targets:
+            raise ConfigError("name at least one language to translate into")
+
+    def run(self, lines: Iterable[str]) -> Iterator[Event]:
+        """`line` is a line's number, and `read` its units so far. Empty lines give no events."""
+        began = time.monotonic()
+        for number, event in enumerate(self._events(lines), 1):
+            yield replace(event, id=number, wall_s=round(time.monotonic() - began, 3))
+
+    def _events(self, lines: Iterable[str]) -> Iterator[Event]:
+        models = self._translators.models
+        yield SessionStart(source=self.source, targets=self.targets, models=models, read=0)
+        yield from (replace(warning, read=0) for warning in self._translators.warnings)
+        for number, line in enumerate([lines] if isinstance(lines, str) else lines, 1):
+            units = split_units(" ".join(line.split()), languages.is_spaced(self.source))
+            if any(len(unit.lstrip()) > MAX_UNIT_CHARACTERS for unit in units):
+                raise InputError(f"line {number}: a word of over {MAX_UNIT_CHARACTERS} characters")
+            if units:
+                yield from self._line(number, units)
+                yield LineEnd(line=number, reason="sentence", read=len(units))
+        yield SessionEnd(reason="ended", read=0)
+
+    def _line(self, number: int, units: list[str]) -> Iterator[Event]:
+        """A line of several sentences is translated a sentence at a time."""
+        part, translations = "", self._translators.begin(number)
+        begun: set[str] = set()  # the languages with text in this line
+        unspaced: set[str] = set()  # those of them with none from this part
+        for read, unit in enumerate(units, 1):
+            yield Source(line=number, lang=self.source, text=unit, read=read)
+            is_over = ends_sentence(part, self.source) and not unit.lstrip()[0].islower()
+            if is_over or len(part) >= _LONGEST_PART:
+                closing = drive(translations.advance(part, closed=True))
+                yield from _placed(closing, read, begun, unspaced)
+                part, translations, unspaced = "", self._translators.begin(number), set(begun)
+            part = (part + unit).lstrip()
+            growing = drive(translations.advance(part, closed=read == len(units)))
+            yield from _placed(growing, read, begun, unspaced)
+
+
+def _placed(
+    events: Iterable[Event], read: int, begun: set[str], unspaced: set[str]
+) -> Iterator[Event]:
+    for event in events:
+        assert isinstance(event, Target)
+        space = " " if event.lang in unspaced and languages.is_spaced(event.lang) else ""
+        begun.add(event.lang)
+        unspaced.discard(event.lang)
+        yield replace(event, text=space + event.text, read=read)

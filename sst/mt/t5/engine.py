@@ -1,0 +1,51 @@
+"""T5 for one pair of languages, loaded once and shared by every line."""
+
+from functools import partial
+from pathlib import Path
+
+from sst.errors import ModelError
+from sst.mt.t5.model import T5Model
+from sst.nn.adapter import find_adapter
+from sst.nn.calls import Call, Calls
+from sst.nn.runtime import Runtime
+from sst.stable.decoder import Decoder
+from sst.stable.draft import Draft, write_draft
+
+# Target tokens for each of the source's, and spare ones, while the line is open and once closed.
+_BUDGETS = {False: (2.0, 3), True: (2.5, 10)}
+
+
+class T5Engine:
+    def __init__(self, model: str, adapter: str, source: str, target: str, runtime: Runtime) -> None:
+        self.source, self.target = source, target
+        self._model = T5Model(model)
+        self.vocabulary = self._model.vocabulary(target)
+        base, network = self._model.checkpoint, self._model.network
+        found = find_adapter(adapter, base, f"{Path(model).name}-{source}-{target}")
+        taught = found.card["settings"] if found else {"source": source, "target": target}
+        if (taught["source"], taught["target"]) != (source, target):
+            raise ModelError(
+                f"the adapter in {adapter} translates {taught['source']} to {taught['target']}, "
+                f"not {source} to {target}"
+            )
+        self.is_tuned = found is not None
+        self.description = f"{model}+{found.fingerprint()}" if found else model
+        self._encode, self._decode = runtime.programs(base, found, network.encode, network.decode)
+        self._task_length = len(self._model.source_tokens("", source, target, closed=False))
+
+    def read(self, text: str, closed: bool) -> Calls[tuple[Decoder, int]]:
+        """A decoder for the line so far, and the most tokens that its translation may have."""
+        model = self._model
+        # To an untuned model every input is a whole one.
+        tokens = model.source_tokens(text, self.source, self.target, closed or not self.is_tuned)
+        memory = yield Call(self._encode, model.encoder_inputs([tokens]))
+        inputs_for = partial(model.decoder_inputs, lengths=[len(tokens)])
+        decoder = Decoder(self._decode, inputs_for, memory, model.empty_caches(1), [model.start])
+        each, spare = _BUDGETS[closed]
+        return decoder, round((len(tokens) - self._task_length) * each) + spare
+
+    def draft(self, text: str, closed: bool) -> Calls[Draft]:
+        """The translation with nothing forced, as far as the model will take it."""
+        decoder, budget = yield from self.read(text, closed)
+        floor = None if closed else 0.0
+        return (yield from write_draft(decoder, self.vocabulary, [], [], budget, floor, closed))

@@ -1,0 +1,84 @@
+"""Turns networks into programs: int8 ONNX on the CPU, compiled once and kept; PyTorch on CUDA."""
+
+import ctypes.util
+import hashlib
+import inspect
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from sst.errors import ConfigError, ModelError
+from sst.nn.adapter import Adapter, Merged
+from sst.nn.calls import Program
+from sst.nn.checkpoint import Checkpoint
+from sst.nn.onnx_session import OnnxSession
+from sst.nn.ops import Array, Network
+
+_MOST_THREADS = 4  # the calls are small, and gain nothing from more
+
+
+@dataclass(frozen=True)
+class Runtime:
+    device: str
+    threads: int
+
+    @classmethod
+    def choose(cls, device: str, threads: int) -> "Runtime":
+        if device != "cpu" and _has_cuda():
+            return cls("cuda", threads)
+        if device == "cuda":
+            raise ConfigError("device is 'cuda', but PyTorch finds no CUDA device here")
+        return cls("cpu", threads or max(min((os.cpu_count() or 1) // 2, _MOST_THREADS), 1))
+
+    def programs(
+        self, base: Checkpoint, adapter: Adapter | None, *networks: Network
+    ) -> list[Program]:
+        weights = base if adapter is None else Merged(base, adapter)
+        if self.device == "cuda":
+            from sst.nn.torch_ops import TorchOps
+
+            ops = TorchOps(weights, "cuda")
+            return [partial(ops.run, network) for network in networks]
+        version = f"{base.fingerprint()}:{adapter and adapter.fingerprint()}"
+        return [self._compiled(network, weights, base.name, version) for network in networks]
+
+    def _compiled(
+        self, network: Network, weights: Mapping[str, Array], name: str, version: str
+    ) -> Program:
+        digest = hashlib.sha256(f"{version}:{network.__name__}".encode())
+        here = Path(__file__).parent
+        for code in (Path(inspect.getfile(network)), here / "gate.py", here / "onnx_ops.py"):
+            digest.update(code.read_bytes())
+        folder = user_cache_path("sst", appauthor=False) / "compiled"
+        path = folder / f"{Path(name).name}-{network.__name__}-{digest.hexdigest()[:16]}.onnx"
+        try:
+            if not path.exists():
+                folder.mkdir(parents=True, exist_ok=True)
+                with FileLock(folder / "lock"):
+                    _compile(network, weights, path)
+        except OSError as error:
+            raise ModelError(f"cannot keep the compiled {name} in {folder}: {error}") from None
+        return OnnxSession(path, self.threads)
+
+
+def _compile(network: Network, weights: Mapping[str, Array], path: Path) -> None:
+    from sst.nn.onnx_ops import trace
+
+    if not path.exists():  # another process may have held the lock to make it
+        unfinished = path.with_suffix(".partial")
+        unfinished.write_bytes(trace(network, weights, int8=True).SerializeToString())
+        unfinished.replace(path)
+
+
+def _has_cuda() -> bool:
+    # Importing PyTorch costs seconds and memory, so ask it only where there is a driver.
+    if not (ctypes.util.find_library("cuda") or ctypes.util.find_library("nvcuda")):
+        return False
+    import torch
+
+    return torch.cuda.is_available()

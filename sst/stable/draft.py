@@ -1,0 +1,83 @@
+"""Greedy decoding after a forced prefix, with Δ at every token."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sst.nn.calls import Calls
+from sst.stable.decoder import Decoder, Prediction
+from sst.stable.units import Vocabulary
+
+_SURE_OF_BREAK = 0.6
+_LONGEST_LOOP = 16  # tokens
+_LOOP_ROUNDS, _LOOP_TOKENS = 3, 10  # a loop has at least this many of both
+
+
+@dataclass
+class Draft:
+    tokens: list[int] = field(default_factory=list)
+    deltas: list[float] = field(default_factory=list)
+    # For each token, and for the end: whether a unit probably ends before it, whatever comes.
+    breaks: list[bool] = field(default_factory=list)
+    runner_up: list[int] = field(default_factory=list)  # the token that was turned down, if any
+    text: str = ""
+
+    def confident(self, floor: float) -> int:
+        """How many tokens come before the first whose Δ is below `floor`."""
+        return next((i for i, delta in enumerate(self.deltas) if delta < floor), len(self.tokens))
+
+
+def write_draft(
+    decoder: Decoder,
+    vocabulary: Vocabulary,
+    forced: Sequence[int],
+    guess: Sequence[int],
+    budget: int,
+    floor: float | None,
+    to_the_end: bool,
+) -> Calls[Draft]:
+    """Goes on while Δ ≥ `floor` or, with `to_the_end`, while the model has words to write.
+
+    `guess` only saves calls. `budget` bounds `forced` and the draft together.
+    """
+    draft, tokens = Draft(), list(forced)
+    while True:
+        guess = guess[: max(budget - len(tokens), 0)]
+        predictions = yield from decoder.predict(tokens, guess)
+        for prediction, guessed in zip(predictions, [*guess, None], strict=True):
+            followers = vocabulary.followers(tokens)
+            draft.breaks.append(
+                followers is not None and prediction.probs.sum(where=followers) >= _SURE_OF_BREAK
+            )
+            token, margin = _best(prediction, vocabulary, tokens, is_first=not draft.tokens)
+            delta = margin if prediction.wait is None else 1 - 2 * prediction.wait
+            goes_on = (to_the_end and margin >= 0) or (floor is not None and delta >= floor)
+            if not goes_on or len(tokens) >= budget:
+                draft.runner_up, draft.text = [token], vocabulary.text(draft.tokens)
+                return draft
+            tokens.append(token)
+            draft.tokens.append(token)
+            draft.deltas.append(delta)
+            if token != guessed:
+                break
+        guess = ()
+
+
+def _best(
+    prediction: Prediction, vocabulary: Vocabulary, tokens: Sequence[int], is_first: bool
+) -> tuple[int, float]:
+    """The best token that may follow, and by how much it is likelier than the decoder's EOS."""
+    probs = prediction.probs
+    allowed = probs * vocabulary.openers(tokens) if is_first and tokens else probs.copy()
+    allowed[[vocabulary.eos, *looping(tokens)]] = -1
+    token = int(allowed.argmax())
+    return token, float(probs[token] - probs[vocabulary.eos])
+
+
+def looping(tokens: Sequence[int]) -> list[int]:
+    """The tokens that would carry on a loop."""
+    found = []
+    for period in range(1, min(_LONGEST_LOOP, len(tokens) // _LOOP_ROUNDS) + 1):
+        span = max(period * _LOOP_ROUNDS, _LOOP_TOKENS)
+        if len(tokens) >= span and tokens[-span:-period] == tokens[period - span :]:
+            found.append(tokens[-period])
+    return found

@@ -1,0 +1,76 @@
+"""The committed tokens of one stream, and the policies by which they grow."""
+
+from sst.config.cascade import DecodingSettings
+from sst.nn.calls import Calls
+from sst.stable.decoder import Decoder
+from sst.stable.draft import Draft, write_draft
+from sst.stable.labels import common_prefix
+from sst.stable.units import Vocabulary
+
+_MOST_EASED = -0.6  # below this, a token is more likely wrong than late
+
+
+class StablePrefix:
+    def __init__(self, vocabulary: Vocabulary, settings: DecodingSettings) -> None:
+        self._vocabulary, self._settings = vocabulary, settings
+        self.tokens: list[int] = []
+        self.tail: list[int] = []  # decoded at the last step, and not committed
+        self._guess: list[int] = []
+
+    def advance(
+        self,
+        decoder: Decoder,
+        budget: int,
+        ease: float = 0.0,
+        units_read: int | None = None,
+        look_ahead: bool = False,
+    ) -> Calls[list[int]]:
+        """Commit the whole units that the policy allows, and give their tokens.
+
+        `ease` lowers τ, so that a token which stays doubtful cannot stall the stream.
+        `look_ahead` decodes the tail to its end, for display.
+        """
+        settings, floor = self._settings, 0.0
+        if settings.policy == "tau":
+            floor = max(settings.tau - ease, min(settings.tau, _MOST_EASED))
+        draft = yield from write_draft(
+            decoder, self._vocabulary, self.tokens, self._guess, budget, floor, look_ahead
+        )
+        confident = draft.confident(floor)
+        count = max(min(confident - settings.rollback, self._allowed(draft, units_read)), 0)
+        written = self.tokens + draft.tokens
+        while count and not (
+            draft.breaks[count]
+            if count == confident
+            else self._vocabulary.breaks_before(written, len(self.tokens) + count)
+        ):
+            count -= 1
+        return self._commit(draft, count)
+
+    def flush(self, decoder: Decoder, budget: int) -> Calls[list[int]]:
+        """The input is finished: commit everything that the model has left to write."""
+        draft = yield from write_draft(
+            decoder, self._vocabulary, self.tokens, self._guess, budget, None, to_the_end=True
+        )
+        return self._commit(draft, len(draft.tokens))
+
+    def forget(self, count: int) -> None:
+        """Stop forcing the first `count` tokens, whose input has been dropped."""
+        del self.tokens[:count]
+
+    def _allowed(self, draft: Draft, units_read: int | None) -> int:
+        if self._settings.policy == "agreement":
+            return common_prefix(self.tail, draft.tokens)
+        if self._settings.policy != "wait-k":
+            return len(draft.tokens)
+        pieces = self._vocabulary.pieces(self.tokens + draft.tokens)
+        # Audio has no units to count, so there the hypothesis stands in for the source.
+        units = len(pieces) if units_read is None else units_read + 1
+        allowed = pieces[: max(units - self._settings.k, 0)]
+        return allowed[-1].stop - len(self.tokens) if allowed else 0
+
+    def _commit(self, draft: Draft, count: int) -> list[int]:
+        committed, self.tail = draft.tokens[:count], draft.tokens[count:]
+        self._guess = self.tail + draft.runner_up
+        self.tokens += committed
+        return committed
