@@ -106,5 +106,5 @@ _KINDS: dict[str, type[Event]] = {
 
 def from_dict(form: Mapping[str, Any]) -> Event:
     """The event whose JSON form is `form`."""
-    values = {k: tuple(v) if isinstance(v, list) else v for k, v in form.items() if k != "type"}
-    return _KINDS[form["type"]](**values)
+    values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in form.items()}
+    return _KINDS[values.pop("type")](**values)

@@ -95,4 +95,4 @@ def _checked(samples: Samples) -> Samples:
         raise InputError(f"samples must be floats from -1 to 1, not {array.dtype}")
     if not np.isfinite(array).all():
         raise InputError("samples hold NaN or infinity")
-    return np.clip(array, -1, 1, dtype=np.float32)
+    return np.asarray(np.clip(array, -1, 1), np.float32)

@@ -19,7 +19,9 @@ def predict(ops: Ops[T], state: T, logits: T, focus: T, eos: int) -> dict[str, T
     probs = ops.softmax(logits)
     if not ops.has("gate.out"):
         return {"probs": probs}
-    signs = ops.sqrt(ops.concat([ops.largest(probs, CANDIDATES), ops.column(probs, eos), focus], -1))
+    signs = ops.sqrt(
+        ops.concat([ops.largest(probs, CANDIDATES), ops.column(probs, eos), focus], -1)
+    )
     return {"probs": probs, "state": state, "signs": signs, "wait": wait_logit(ops, state, signs)}
 
 

@@ -1,6 +1,5 @@
 """`Ops` that record an ONNX graph. A tensor is the name of a node's output."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,16 +7,17 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from sst.nn.ops import LARGE_LAYER, Array, Network
+from sst.nn.ops import LARGE_LAYER, Array, Network, Precision
 
 _CONTRIB = "com.microsoft"
 _LAST = 2**62
 # Without VNNI, x86 adds pairs of u8 x s8 products in 16 bits; wider weights would saturate.
 _WEIGHT_LIMIT = 64
+_BLOCK = 128
 
 
-def trace(network: Network, weights: Mapping[str, Array], int8: bool) -> onnx.ModelProto:
-    ops, inputs = OnnxOps(weights, int8), _Inputs()
+def trace(network: Network, weights: Mapping[str, Array], precision: Precision) -> onnx.ModelProto:
+    ops, inputs = OnnxOps(weights, precision), _Inputs()
     outputs = network(ops, inputs)
     ops.nodes += [helper.make_node("Identity", [x], [f"out.{name}"]) for name, x in outputs.items()]
     graph = helper.make_graph(
@@ -44,8 +44,8 @@ class _Inputs(dict[str, str]):
 
 
 class OnnxOps:
-    def __init__(self, weights: Mapping[str, Array], int8: bool) -> None:
-        self._weights, self._int8 = weights, int8
+    def __init__(self, weights: Mapping[str, Array], precision: Precision) -> None:
+        self._weights, self._precision = weights, precision
         self._quantised: dict[str, tuple[str, str]] = {}
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
@@ -55,10 +55,12 @@ class OnnxOps:
 
     def linear(self, x: str, name: str) -> str:
         weight = self._weights[f"{name}.weight"]
-        if self._int8 and weight.size >= LARGE_LAYER:
-            y = self._int8_product(x, weight)
-        else:
+        if self._precision == "float32" or weight.size < LARGE_LAYER:
             y = self._node("MatMul", x, weight.T)
+        elif self._precision == "int8-blocks":
+            y = self._blockwise_product(x, weight)
+        else:
+            y = self._int8_product(x, weight)
         bias = self._weights.get(f"{name}.bias")
         return y if bias is None else self._node("Add", y, bias)
 
@@ -137,13 +139,6 @@ class OnnxOps:
 
     def _int8_product(self, x: str, weight: Array) -> str:
         """Each row of `x` and of `weight` has its own scale, so rows never affect one another."""
-        mode = os.environ.get("QMODE", "row")
-        if mode == "nbits":
-            n, k = weight.shape
-            blocks = weight.reshape(n, -1, 128)
-            scales = np.maximum(np.abs(blocks).max(2), 1e-12) / 127
-            q = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)
-            return self._node("MatMulNBits", x, q, scales, domain=_CONTRIB, K=k, N=n, bits=8, block_size=128, accuracy_level=4)
         unit, zero = np.float32(1 / 127), np.uint8(128)
         if x not in self._quantised:
             peak = self._node("ReduceMax", self._node("Abs", x), [-1])
@@ -155,6 +150,16 @@ class OnnxOps:
         rounded = np.rint(weight / scales[:, None]).astype(np.int8).T
         y = self._node("MatMulIntegerToFloat", steps, rounded, unit, scales, zero, domain=_CONTRIB)
         return self._node("Mul", y, peak)
+
+    def _blockwise_product(self, x: str, weight: Array) -> str:
+        blocks = weight.reshape(len(weight), -1, _BLOCK)
+        scales = np.maximum(np.abs(blocks).max(2), 1e-12) / 127
+        rounded = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)
+        sizes = {"N": weight.shape[0], "K": weight.shape[1], "bits": 8, "block_size": _BLOCK}
+        # Accuracy level 4 rounds `x` to int8 too, in the same blocks.
+        return self._node(
+            "MatMulNBits", x, rounded, scales, domain=_CONTRIB, accuracy_level=4, **sizes
+        )
 
     def _affine(self, name: str) -> tuple[Array, Array]:
         return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]

@@ -8,12 +8,14 @@ attention: the start of a cache is then one contiguous block, and trimming it co
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 T = TypeVar("T")
+# `int8` has a scale for each row. Blocks are slower, and suit models with outlying activations.
+Precision: TypeAlias = Literal["float32", "int8", "int8-blocks"]
 LARGE_LAYER = 100_000  # weights; smaller layers gain nothing from lower precision
 
 
@@ -54,7 +56,7 @@ class Ops(Protocol[T]):
         """As `attend`, also giving the weights on `k`: `[batch, heads, queries, keys]`."""
 
     def pool(self, weights: T, bins: T) -> T:
-        """Attention weights summed into `bins` `[batch, 1, keys, n]`: `[time, batch, heads * n]`."""
+        """Attention summed into `bins` `[batch, 1, keys, n]`: `[time, batch, heads * n]`."""
 
 
 Network: TypeAlias = Callable[[Ops[Any], Mapping[str, Any]], dict[str, Any]]

@@ -17,7 +17,7 @@ from sst.nn.adapter import Adapter, Merged
 from sst.nn.calls import Program
 from sst.nn.checkpoint import Checkpoint
 from sst.nn.onnx_session import OnnxSession
-from sst.nn.ops import Array, Network
+from sst.nn.ops import Array, Network, Precision
 
 _MOST_THREADS = 4  # the calls are small, and gain nothing from more
 
@@ -36,43 +36,46 @@ class Runtime:
         return cls("cpu", threads or max(min((os.cpu_count() or 1) // 2, _MOST_THREADS), 1))
 
     def programs(
-        self, base: Checkpoint, adapter: Adapter | None, *networks: Network
+        self, base: Checkpoint, adapter: Adapter | None, precision: Precision, *networks: Network
     ) -> list[Program]:
+        """`precision` is that of the CPU."""
         weights = base if adapter is None else Merged(base, adapter)
         if self.device == "cuda":
             from sst.nn.torch_ops import TorchOps
 
             ops = TorchOps(weights, "cuda")
             return [partial(ops.run, network) for network in networks]
-        version = f"{base.fingerprint()}:{adapter and adapter.fingerprint()}"
-        return [self._compiled(network, weights, base.name, version) for network in networks]
-
-    def _compiled(
-        self, network: Network, weights: Mapping[str, Array], name: str, version: str
-    ) -> Program:
-        digest = hashlib.sha256(f"{version}:{network.__name__}".encode())
-        here = Path(__file__).parent
-        for code in (Path(inspect.getfile(network)), here / "gate.py", here / "onnx_ops.py"):
-            digest.update(code.read_bytes())
-        folder = user_cache_path("sst", appauthor=False) / "compiled"
-        path = folder / f"{Path(name).name}-{network.__name__}-{digest.hexdigest()[:16]}.onnx"
-        try:
+        version = f"{base.fingerprint()}:{adapter and adapter.fingerprint()}:{precision}"
+        paths = [_compiled_path(network, base.name, version) for network in networks]
+        for network, path in zip(networks, paths, strict=True):
             if not path.exists():
-                folder.mkdir(parents=True, exist_ok=True)
-                with FileLock(folder / "lock"):
-                    _compile(network, weights, path)
-        except OSError as error:
-            raise ModelError(f"cannot keep the compiled {name} in {folder}: {error}") from None
-        return OnnxSession(path, self.threads)
+                _compile(network, weights, precision, path)
+        return [OnnxSession(path, self.threads) for path in paths]
 
 
-def _compile(network: Network, weights: Mapping[str, Array], path: Path) -> None:
+def _compiled_path(network: Network, model: str, version: str) -> Path:
+    """It changes with the weights, and with the code that the graph is traced from."""
+    digest, here = hashlib.sha256(version.encode()), Path(__file__).parent
+    for code in (Path(inspect.getfile(network)), here / "gate.py", here / "onnx_ops.py"):
+        digest.update(code.read_bytes())
+    name = f"{Path(model).name}-{network.__name__}-{digest.hexdigest()[:16]}.onnx"
+    return user_cache_path("sst", appauthor=False) / "compiled" / name
+
+
+def _compile(
+    network: Network, weights: Mapping[str, Array], precision: Precision, path: Path
+) -> None:
     from sst.nn.onnx_ops import trace
 
-    if not path.exists():  # another process may have held the lock to make it
-        unfinished = path.with_suffix(".partial")
-        unfinished.write_bytes(trace(network, weights, int8=True).SerializeToString())
-        unfinished.replace(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_name("lock")):
+            if not path.exists():  # another process may have held the lock to make it
+                unfinished = path.with_suffix(".partial")
+                unfinished.write_bytes(trace(network, weights, precision).SerializeToString())
+                unfinished.replace(path)
+    except OSError as error:
+        raise ModelError(f"cannot keep the compiled model in {path.parent}: {error}") from None
 
 
 def _has_cuda() -> bool:

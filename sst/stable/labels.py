@@ -10,5 +10,5 @@ def common_prefix(first: Sequence[object], second: Sequence[object]) -> int:
 
 
 def stable_lengths(partials: Iterable[Sequence[object]], final: Sequence[object]) -> list[int]:
-    """For the outputs of ever longer inputs, the running maximum of their agreement with `final`."""
+    """The running maximum of how far the outputs of ever longer inputs agree with `final`."""
     return list(accumulate((common_prefix(partial, final) for partial in partials), max))

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+Mask = NDArray[np.bool_]  # over the vocabulary
+
 _TRAILING = re.compile(r"[,.;:!?…、。，！？；：]+[\"'”“’»)\]」』）]*")
 # "3" and "U" may go on as "3.5" and "U.S.", so punctuation does not close them.
 _OPEN_TO_PUNCTUATION = re.compile(r"(\d|\b[^\W\d])$")
@@ -40,15 +42,15 @@ class Vocabulary:
         texts = [spelling.decode(errors="replace") for spelling in spellings]
         self._trailing = np.array([_TRAILING.fullmatch(text) is not None for text in texts])
         lead = np.array([spelling[0] if spelling else 0x80 for spelling in spellings])
-        self._starts_character = (lead & 0xC0) != 0x80
-        self._starts_word = (lead == ord(" ")) | (not spaced and lead >= 0xC0)
+        self._starts_character: Mask = (lead & 0xC0) != 0x80
+        self._starts_word: Mask = (lead == ord(" ")) | (not spaced and lead >= 0xC0)
         self._starts_word[eos] = self._starts_character[eos] = True
-        self._word_or_trailing = self._starts_word | self._trailing
+        self._word_or_trailing: Mask = self._starts_word | self._trailing
 
     def text(self, tokens: Sequence[int]) -> str:
         return self._bytes(tokens).decode(errors="ignore")
 
-    def followers(self, tokens: Sequence[int]) -> NDArray[np.bool_] | None:
+    def followers(self, tokens: Sequence[int]) -> Mask | None:
         """The tokens that would leave the last unit of `tokens` whole; None if it is not whole."""
         tail = self._bytes(tokens[-6:]).decode(errors="replace")
         if not tail:
@@ -59,7 +61,7 @@ class Vocabulary:
             return self._starts_character
         return self._starts_word if _OPEN_TO_PUNCTUATION.search(tail) else self._word_or_trailing
 
-    def openers(self, committed: Sequence[int]) -> NDArray[np.bool_]:
+    def openers(self, committed: Sequence[int]) -> Mask:
         """The tokens that may follow committed text: none of them lengthens its last word."""
         followers = self.followers(committed)
         return self._word_or_trailing if followers is None else followers | self._trailing
@@ -79,7 +81,9 @@ class Vocabulary:
 
     def spoken_length(self, tokens: Sequence[int]) -> int:
         """How many tokens of a piece come before its trailing punctuation; at least one."""
-        return max((i + 1 for i, token in enumerate(tokens) if not self._trailing[token]), default=1)
+        return max(
+            (i + 1 for i, token in enumerate(tokens) if not self._trailing[token]), default=1
+        )
 
     def _bytes(self, tokens: Sequence[int]) -> bytes:
         return b"".join(self._spellings[token] for token in tokens)

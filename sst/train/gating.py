@@ -22,7 +22,7 @@ def refit_gate(student: Student, replay: Sequence[tuple[Tensor, Tensor, Tensor]]
     optimiser = torch.optim.AdamW(groups, weight_decay=_DECAY)
     shuffle = torch.Generator().manual_seed(0)
     orders = (torch.randperm(len(labels), generator=shuffle) for _ in range(_EPOCHS))
-    batches = [rows for order in orders for rows in order.split(_BATCH)]
+    batches = [rows for order in orders for rows in torch.split(order, _BATCH)]
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, len(batches))
     for rows in batches:
         outputs = {"state": state[rows].float(), "signs": signs[rows].float()}

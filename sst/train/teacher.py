@@ -58,7 +58,8 @@ def teach(
     caches = {n: x.permute(1, 2, 0, 3).contiguous().permute(2, 0, 1, 3) for n, x in caches.items()}
     tokens, past = np.array(prompts).T, 0
     ended = np.zeros(len(prompts), bool)
-    candidates, probs = [], []
+    candidates: list[Array] = []
+    probs: list[Array] = []
     while not ended.all() and len(candidates) < limit:
         inputs = {**inputs_for(tokens, past), "rows": np.arange(tokens.size)[-len(prompts) :]}
         outputs = decode(ops, {**caches, **{n: ops.tensor(x) for n, x in inputs.items()}})

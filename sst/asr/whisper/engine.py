@@ -25,7 +25,8 @@ class WhisperEngine:
         found = find_adapter(adapter, base, Path(model).name)
         self.is_tuned = found is not None
         self.description = f"{model}+{found.fingerprint()}" if found else model
-        self.encode, self.decode = runtime.programs(base, found, network.encode, network.decode)
+        halves = network.encode, network.decode
+        self.encode, self.decode = runtime.programs(base, found, "int8", *halves)
 
 
 class Listener:

@@ -16,7 +16,9 @@ _BUDGETS = {False: (2.0, 3), True: (2.5, 10)}
 
 
 class T5Engine:
-    def __init__(self, model: str, adapter: str, source: str, target: str, runtime: Runtime) -> None:
+    def __init__(
+        self, model: str, adapter: str, source: str, target: str, runtime: Runtime
+    ) -> None:
         self.source, self.target = source, target
         self._model = T5Model(model)
         self.vocabulary = self._model.vocabulary(target)
@@ -30,7 +32,8 @@ class T5Engine:
             )
         self.is_tuned = found is not None
         self.description = f"{model}+{found.fingerprint()}" if found else model
-        self._encode, self._decode = runtime.programs(base, found, network.encode, network.decode)
+        halves = network.encode, network.decode
+        self._encode, self._decode = runtime.programs(base, found, "int8-blocks", *halves)
         self._task_length = len(self._model.source_tokens("", source, target, closed=False))
 
     def read(self, text: str, closed: bool) -> Calls[tuple[Decoder, int]]:

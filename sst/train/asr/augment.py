@@ -9,7 +9,7 @@ from sst.nn.ops import Array
 
 def at_speed(samples: Samples, speed: float) -> Samples:
     times = np.arange(0, len(samples) - 1, speed)
-    return np.interp(times, np.arange(len(samples)), samples).astype(np.float32)
+    return np.asarray(np.interp(times, np.arange(len(samples)), samples), np.float32)
 
 
 def degrade(speech: Samples, babble: Samples, rng: Generator) -> Samples:

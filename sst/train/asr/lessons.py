@@ -38,7 +38,9 @@ class _Asked:
     age: Array  # frames since each token's word ended
 
 
-def lessons(student: Student, model: WhisperModel, maker: WindowMaker, seed: int) -> Iterator[Lesson]:
+def lessons(
+    student: Student, model: WhisperModel, maker: WindowMaker, seed: int
+) -> Iterator[Lesson]:
     rng = np.random.default_rng(seed)
     groups: list[Iterator[Lesson]] = [iter(())] * _INTERLEAVED
     while True:

@@ -29,8 +29,8 @@ def add_sinks(student: Student, model: WhisperModel, clips: Sequence[Clip]) -> N
     for index, seconds in enumerate(_SECONDS):
         whole = clips[index * len(clips) // len(_SECONDS)]
         clip = replace(whole, pcm=whole.pcm[: seconds * SAMPLE_RATE])
-        for name, cache in encode_padded(model, student.ops, clip).items():
-            padding.setdefault(name, []).append(torch.from_numpy(cache[clip.frames :, 0]))
+        for name, encoded in encode_padded(model, student.ops, clip).items():
+            padding.setdefault(name, []).append(torch.from_numpy(encoded[clip.frames :, 0]))
     for cache in (name.removesuffix(".k") for name in padding if name.endswith(".k")):
         keys, values = (torch.cat(padding[f"{cache}.{part}"]).transpose(0, 1) for part in "kv")
         members = _clusters(keys)

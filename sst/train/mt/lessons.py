@@ -113,7 +113,7 @@ def _lesson(student: Student, model: T5Model, batch: Sequence[_Example]) -> Less
 
     sizes = [len(part) for part in taught]
     commit = marks.merit.clone()
-    choices = [part.tolist() for part in marks.choice.split(sizes)]
+    choices = [part.tolist() for part in torch.split(marks.choice, sizes)]
     stable = _stable_counts(batch, choices)
     for start, count in zip(accumulate(sizes, initial=0), stable, strict=False):
         commit[start : start + count] = 1
