@@ -44,6 +44,12 @@ class Analysis:
 
     def measures(self, paced: bool) -> Measures:
         """`paced` says that the audio came at the speed of speech, so wall times are lags."""
+        if not paced:
+            return self._measures
+        return self._measures | {f"wall_{key}": lag for key, lag in self._lags("wall_s").items()}
+
+    @cached_property
+    def _measures(self) -> Measures:
         log, target = self.log, self.target
         found: Measures = {}
         if log.is_recognised:
@@ -54,8 +60,6 @@ class Analysis:
             found |= self._lags("audio_s")
         elif target:
             found |= latency.short_form(self.cuts, target)
-        if paced:
-            found |= {f"wall_{key}": measure for key, measure in self._lags("wall_s").items()}
         if target:
             found |= latency.simultaneity(log, target)
         if log.is_recognised:

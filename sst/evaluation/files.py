@@ -9,6 +9,13 @@ from typing import Any
 from sst.errors import InputError
 
 
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write to {path}: {error.strerror}") from None
+
+
 def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
     partial = path.with_name(f".{path.name}.partial")
     try:

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from os.path import commonprefix
 from typing import Literal, NamedTuple
 
 from sst.languages import is_spaced
+from sst.stable.labels import common_prefix
 
 TIMED_TEXT = "timed text"  # stands for the recogniser when the reference itself was fed
 
@@ -68,7 +68,7 @@ class Track:
 
     def replace(self, text: str, moment: Moment) -> None:
         """Whatever differs from before counts as erased, and as shown only now."""
-        kept = len(commonprefix([self.text, text]))
+        kept = common_prefix(self.text, text)
         self.erased += sum(unit.end() > kept for unit in self._pattern.finditer(self.text))
         self.text = self.text[:kept]
         del self._moments[kept:]

@@ -32,6 +32,7 @@ class Reference:
     language: str
     segments: tuple[Segment, ...]
     audio: Path | None = None
+    audio_is_withheld: bool = False  # the data set comes without it, and users fetch their own
     duration: float | None = None
     synthetic: bool = False
 

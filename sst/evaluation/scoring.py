@@ -67,15 +67,21 @@ def pool(
     for analysis in analyses:
         for name, measure in analysis.measures(paced).items():
             measures[name] = measures[name] + measure if name in measures else measure
-    numbers, intervals, sharing = {}, {}, defaultdict(list)
-    for name, measure in (measures | (more or {})).items():
-        if estimate := measure.estimate():
-            value, (low, high) = estimate
-            numbers[name], intervals[name] = _tidy(value), (_tidy(low), _tidy(high))
-            sharing[f"{measure.signature}|n:{len(measure.rows)}"].append(name)
+    measures |= more or {}
+    numbers, intervals, sharing = values(measures), {}, defaultdict(list)
+    for name in numbers:
+        low, high = measures[name].interval()
+        intervals[name] = _tidy(low), _tidy(high)
+        sharing[f"{measures[name].signature}|n:{len(measures[name].rows)}"].append(name)
     signatures = {",".join(names): signature for signature, names in sharing.items()}
     notes = dict.fromkeys(note for analysis in analyses for note in _notes(analysis))
     return Scores(numbers, intervals, {**signatures, "all": _provenance(analyses)}, list(notes))
+
+
+def values(measures: Measures) -> dict[str, float]:
+    """The scores that are defined, without the cost of their intervals."""
+    found = {name: measure.value() for name, measure in measures.items()}
+    return {name: _tidy(value) for name, value in found.items() if value is not None}
 
 
 def _tidy(number: float) -> float:

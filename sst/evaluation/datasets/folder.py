@@ -31,6 +31,13 @@ class Dataset:
     references: list[Reference]
     unreadable: list[str] = field(default_factory=list)  # a message for each file left out
 
+    @property
+    def lacks_audio(self) -> bool:
+        """Whether it came without audio, and the user has fetched none."""
+        return all(
+            r.audio_is_withheld and r.audio and not r.audio.exists() for r in self.references
+        )
+
 
 def read_dataset(
     folder: Path, source: str, targets: Sequence[str], layout: Layout | None = None

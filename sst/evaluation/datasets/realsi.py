@@ -61,6 +61,7 @@ def read(file: JsonFile) -> Reference:
         language=source,
         segments=tuple(_segment(segment, source, target) for segment in talk.segment),
         audio=folder / f"{talk.vid or path.stem}.mp3",
+        audio_is_withheld=True,
     )
 
 

@@ -59,6 +59,7 @@ def _read_yaml(path: Path) -> list[_Entry]:
         raise InputError(f"{path}, line {line}: not valid YAML ({reason})") from None
 
     def line_of(place: Place) -> int:
-        return int(yaml.compose(text).value[place[0]].start_mark.line) + 1 if place else 1
+        root = yaml.compose(text, yaml.SafeLoader)
+        return int(root.value[place[0]].start_mark.line) + 1 if root and place else 1
 
     return validated(TypeAdapter(list[_Entry]), value, str(path), line_of)

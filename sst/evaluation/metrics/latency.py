@@ -32,12 +32,23 @@ def long_form(cuts: Sequence[Cut], language: str, clock: Clock) -> Measures:
     return measures
 
 
-def segment_lags(cuts: Sequence[Cut]) -> list[Lag]:
+def segment_lags(cuts: Sequence[Cut], clock: Clock) -> list[Lag]:
     """Each segment's LAAL, at the time it ends."""
     return [
         Lag(index, cut.segment.end, LAALScorer().compute(instance) / 1000)
-        for index, (cut, instance) in enumerate(_timed_instances(cuts, "audio_s"))
+        for index, (cut, instance) in enumerate(_timed_instances(cuts, clock))
     ]
+
+
+def line_lags(log: Log, language: str, clock: Clock) -> list[Lag]:
+    """The same for the log's own lines, which needs no reference."""
+    lags = []
+    for number, units in log.units_by_line(language).items():
+        start, end = log.lines[number].start_s, log.lines[number].end_s
+        if start is not None and end and end > start and (delays := _delays(units, start, clock)):
+            instance = _instance(delays, milliseconds(end - start), "", language)
+            lags.append(Lag(number, end, LAALScorer().compute(instance) / 1000))
+    return lags
 
 
 def short_form(cuts: Sequence[Cut], language: str) -> Measures:
@@ -54,12 +65,7 @@ def short_form(cuts: Sequence[Cut], language: str) -> Measures:
 
 def without_reference(log: Log, language: str, clock: Clock) -> Measures:
     """LAAL on the log's own lines, and the time of the first translated word."""
-    instances = []
-    for number, units in log.units_by_line(language).items():
-        start, end = log.lines[number].start_s, log.lines[number].end_s
-        if start is not None and end and end > start and (delays := _delays(units, start, clock)):
-            instances.append(_instance(delays, milliseconds(end - start), "", language))
-    lags = [lag / 1000 for lag in _lags(LAALScorer(), instances)]
+    lags = [lag.lag_s for lag in line_lags(log, language, clock)]
     first = sorted(readings(log.units(language), clock))[:1]
     return {
         "line_laal_s": mean(lags, f"cuts:own-lines|{_signature(language, clock)}"),

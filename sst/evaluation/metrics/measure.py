@@ -27,21 +27,21 @@ class Measure:
     def __add__(self, other: Self) -> Self:
         return replace(self, rows=[*self.rows, *other.rows])
 
-    def estimate(self) -> tuple[float, tuple[float, float]] | None:
-        """The score and its 95% percentile interval; None where it is undefined."""
-        if not (count := len(self.rows)):
-            return None
-        weighted = self._weighted()
-        value = weighted(np.ones(count, np.int64))
-        if np.isnan(value):
-            return None
+    def value(self) -> float | None:
+        """The score; None where it is undefined."""
+        value = self._weighted()(np.ones(len(self.rows), np.int64)) if self.rows else np.nan
+        return None if np.isnan(value) else value
+
+    def interval(self) -> tuple[float, float]:
+        """The 95% percentile interval of a score that is defined."""
+        count, weighted = len(self.rows), self._weighted()
         random = np.random.default_rng(SEED)
         draws = [
             weighted(np.bincount(random.integers(count, size=count), minlength=count))
             for _ in range(RESAMPLES)
         ]
         low, high = np.nanpercentile(draws, [2.5, 97.5])
-        return value, (float(low), float(high))
+        return float(low), float(high)
 
     def _weighted(self) -> Callable[[NDArray[np.int64]], float]:
         if not self.ragged:

@@ -1,0 +1,101 @@
+"""Feeding one reference's audio or text to the cascade, and keeping the log for the next time."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import sst
+from sst.audio import decode
+from sst.config import Settings
+from sst.errors import InputError
+from sst.evaluation import fingerprint
+from sst.evaluation.files import write_lines, write_text
+from sst.evaluation.reference import Reference
+from sst.evaluation.timed_text import run_timed_text
+from sst.events import Event, SessionEnd
+
+if TYPE_CHECKING:
+    from sst.cascade import Engines
+
+Feed = Literal["speech", "paced speech", "timed text", "text"]
+
+# Annotations are often rounded past the end of their clip.
+_SLACK_S = 1.0
+
+
+class Runner:
+    """Loads no model until a log is missing, so a finished run is scored again at once."""
+
+    def __init__(self, source: str, targets: Sequence[str], settings: Settings, feed: Feed) -> None:
+        self._source, self._targets = source, list(targets)
+        self._settings, self._feed = settings, feed
+        self._system = fingerprint.of_system(settings)
+
+    def log(self, reference: Reference, folder: Path, on_event: Callable[[Event], None]) -> Path:
+        path = folder / f"{reference.name}.jsonl"
+        stamp_path = folder / f".{reference.name}.stamp"
+        stamp = fingerprint.digest(
+            self._system, self._source, self._targets, self._feed, self._input_digest(reference)
+        )
+        if path.is_file() and stamp_path.is_file() and stamp_path.read_bytes() == stamp.encode():
+            return path
+        lines = []
+        for event in self._events(reference):
+            if isinstance(event, SessionEnd) and event.reason == "error":
+                raise InputError(event.message)
+            lines.append(event.to_json())
+            on_event(event)
+        write_text(stamp_path, "")  # the old stamp must never vouch for the new log
+        write_lines(path, lines)
+        write_text(stamp_path, stamp)
+        return path
+
+    def _input_digest(self, reference: Reference) -> str:
+        if self._feed in ("text", "timed text"):
+            fed = [(s.text, s.start, s.end, s.words, s.clauses) for s in reference.segments]
+            if not any(segment.text for segment in reference.segments):
+                raise InputError("the reference has no transcript to feed")
+            return fingerprint.digest(fed)
+        return fingerprint.of_files([_whole_audio(reference)])
+
+    def _events(self, reference: Reference) -> Iterable[Event]:
+        if self._feed == "text":
+            return self._translator.run([segment.text or "" for segment in reference.segments])
+        if self._feed == "timed text":
+            return run_timed_text(self._translator.run, reference)
+        return self._pipeline.run(_whole_audio(reference), realtime=self._feed == "paced speech")
+
+    @cached_property
+    def _pipeline(self) -> "sst.Pipeline":
+        engines = shared_engines(self._settings.device, self._settings.threads)
+        return sst.Pipeline(self._source, self._targets, settings=self._settings, engines=engines)
+
+    @cached_property
+    def _translator(self) -> "sst.TextTranslator":
+        engines = shared_engines(self._settings.device, self._settings.threads)
+        return sst.TextTranslator(
+            self._source, self._targets, settings=self._settings, engines=engines
+        )
+
+
+@cache
+def shared_engines(device: str, threads: int) -> "Engines":
+    """One set of weights for all the points of a sweep."""
+    from sst.cascade import Engines
+
+    return Engines(sst.load_settings(None, {"device": device, "threads": threads}))
+
+
+def _whole_audio(reference: Reference) -> Path:
+    """A short clip would be charged for every word that it lacks."""
+    path = reference.audio
+    if path is None or not path.is_file():
+        raise InputError(f"its audio is missing: {path}")
+    length = decode.duration(path)
+    if length is not None and length < reference.end - _SLACK_S:
+        raise InputError(
+            f"its audio is too short: {path} lasts {length:.1f} s, "
+            f"and the reference runs to {reference.end:.1f} s"
+        )
+    return path
