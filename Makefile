@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+CORPUS ?= ../shared/corpus
+WHOLE_ADAPTER ?= .cache/train/t5-small-en-de-whole
 SAMPLE := .cache/demo.wav
 SAMPLE_TEXT := Good morning, and thank you all for coming. \
 	Today we want to talk about the future of our city. \
@@ -8,7 +10,7 @@ SAMPLE_TEXT := Good morning, and thank you all for coming. \
 	But many people still cannot find a place to live. \
 	We will change that, and we need your help.
 
-.PHONY: install demo lint test test-install
+.PHONY: bench bench-page install demo lint test test-install
 .DELETE_ON_ERROR:
 
 install: $(INSTALLED)
@@ -39,3 +41,10 @@ test: lint
 
 test-install: install $(SAMPLE)
 	bash tests/install.sh $(BIN)/python $(SAMPLE)
+
+# PARTS names the parts to measure anew, or is `all`. Without it: those with no result for this code.
+bench: install
+	$(BIN)/python -m eval.bench --corpus $(CORPUS) --whole-adapter $(WHOLE_ADAPTER) $(PARTS)
+
+bench-page: install
+	$(BIN)/python -m eval.bench --page-only

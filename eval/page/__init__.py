@@ -1,0 +1,68 @@
+"""docs/benchmarks.md and its plots, from whichever results there are."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from eval.page import figures, findings
+from eval.parts import PARTS, paper
+from eval.results import Result
+from eval.workbench import STREAMING, Row
+from sst.evaluation.files import write_text
+from sst.evaluation.report.titles import number
+
+PLOTS = "plots"
+
+
+def write_page(results: Mapping[str, Result], docs: Path) -> Path:
+    rows = {name: results.get(name, {}).get("rows", {}) for name in PARTS}
+    drawn = {name: draw(rows) for name, draw in figures.FIGURES.items()}
+    for name, svg in drawn.items():
+        path = docs / PLOTS / f"{name}.svg"
+        if svg:
+            write_text(path, svg)
+        else:
+            path.unlink(missing_ok=True)
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.globals |= {"value": value, "ranged": ranged, "ratio": ratio, "minutes": minutes}
+    page = templates.get_template("benchmarks.md.jinja").render(
+        parts=PARTS,
+        results=results,
+        rows=rows,
+        plots={name: f"{PLOTS}/{name}.svg" for name, svg in drawn.items() if svg},
+        hardware=list(dict.fromkeys(result["hardware"] for result in results.values())),
+        streaming=STREAMING,
+        paper=paper,
+        models={part: title for part, title in figures.MODELS.items() if rows[part]},
+        findings=list(findings.findings(rows)),
+    )
+    write_text(docs / "benchmarks.md", page)
+    return docs / "benchmarks.md"
+
+
+def value(row: Row | None, name: str) -> str:
+    return number((row or {}).get(name))
+
+
+def ranged(row: Row | None, name: str) -> str:
+    """With its interval."""
+    if not row or name not in row:
+        return number(None)
+    low, high = row["intervals"][name]
+    return f"{number(row[name])} [{number(low)}, {number(high)}]"
+
+
+def ratio(row: Row | None, base: Row | None, name: str) -> str:
+    return number(row[name] / base[name] if row and base and base[name] else None)
+
+
+def minutes(row: Row) -> str:
+    seconds = row["audio_s"]
+    return f"{seconds / 60:.1f} minutes" if seconds >= 120 else f"{seconds:.0f} s"

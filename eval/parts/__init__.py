@@ -1,0 +1,36 @@
+"""The parts of the benchmark. Each gives rows of scores, and can be run alone."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from eval.parts import cost, paper, quality, server
+from eval.peers.ceiling import ceiling
+from eval.peers.whisperlivekit import peer
+from eval.workbench import Rows, Workbench
+
+
+class Part(NamedTuple):
+    measure: Callable[[Workbench], Rows]  # gives no rows if what it needs is absent
+    is_timed: bool = False  # needs the machine to itself
+    is_ours: bool = True  # goes stale when the product changes
+
+
+# The longest first, so that two workers finish together.
+PARTS = {
+    "librispeech": Part(quality.librispeech),
+    "ntrex-de": Part(partial(quality.ntrex, "de")),
+    "ntrex-fr": Part(partial(quality.ntrex, "fr")),
+    "spoken-ntrex": Part(quality.spoken_ntrex),
+    "paper-untuned": Part(paper.untuned),
+    "paper-whole": Part(paper.tuned_on_whole_sentences),
+    "paper-prefix": Part(paper.tuned_on_stable_prefixes),
+    "paper-asr": Part(paper.recognition),
+    "ceiling": Part(ceiling, is_ours=False),
+    "aishell": Part(quality.aishell),
+    "fleurs": Part(quality.fleurs),
+    "noise": Part(quality.noise),
+    "cost": Part(cost.cost, is_timed=True),
+    "server": Part(server.server, is_timed=True),
+    "peer": Part(peer, is_timed=True, is_ours=False),
+}

@@ -1,0 +1,63 @@
+"""A part's rows on disk, with when, where and on which code they were measured."""
+
+import json
+import os
+import platform
+import re
+import subprocess
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import sst
+from eval.workbench import Rows
+from sst.evaluation import fingerprint
+from sst.evaluation.files import write_text
+
+ROOT = Path(__file__).parents[1]
+
+Result = dict[str, Any]
+
+
+def product_digest() -> str:
+    package = Path(sst.__file__).parent
+    others = fingerprint.of_files(package / name for name in ("config", "server"))
+    return fingerprint.digest(fingerprint.of_cascade(), others)
+
+
+def conditions() -> Result:
+    """Taken before a part runs, since the code may change under it."""
+    described = subprocess.run(
+        ["git", "describe", "--always", "--dirty=+", "--exclude=*"],
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    return {
+        "date": datetime.now(UTC).date().isoformat(),
+        "commit": described.stdout.strip() or "unknown",
+        "product": product_digest(),
+        "hardware": _hardware(),
+    }
+
+
+def save(path: Path, about: Result, rows: Rows) -> None:
+    """A row to a line, so that the file stays short and a diff shows which ones moved."""
+    head = "".join(f" {json.dumps(key)}: {json.dumps(value)},\n" for key, value in about.items())
+    body = ",\n".join(f"  {json.dumps(label)}: {json.dumps(row)}" for label, row in rows.items())
+    write_text(path, f'{{\n{head} "rows": {{\n{body}\n }}\n}}\n')
+
+
+def load(folder: Path) -> dict[str, Result]:
+    return {path.stem: json.loads(path.read_text()) for path in sorted(folder.glob("*.json"))}
+
+
+def _hardware() -> str:
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    return (
+        f"{os.cpu_count()} cores of {named[1] if named else platform.machine()}, "
+        f"{memory:.0f} GiB, {platform.system()}, Python {platform.python_version()}"
+    )

@@ -1,0 +1,109 @@
+"""What every part works with: the corpus, a folder for its logs, and a way to run a setting."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import sst
+from sst.audio import SAMPLE_RATE
+from sst.audio.decode import load
+from sst.audio.synthesis import write_wav
+from sst.errors import InputError
+from sst.evaluation.datasets.folder import Dataset, Layout, read_dataset
+from sst.evaluation.evaluate import choose_feed, evaluate
+from sst.evaluation.reference import Reference, Segment, Span
+from sst.evaluation.sweep import Point
+
+Row = dict[str, Any]
+Rows = dict[str, Row]
+Overrides = Mapping[str, Any]
+
+HELD_OUT = 5  # nothing is tuned on the lines of NTREX whose number, from 0, this divides
+STREAMING = ("low", "balanced", "high")
+UNTUNED = {"asr.adapter": "none", "mt.adapter": "none"}
+
+
+def presets(*names: str) -> dict[str, Overrides]:
+    return {name: {"latency": name} for name in names}
+
+
+def audio_of(reference: Reference) -> Path:
+    if reference.audio is None or not reference.audio.is_file():
+        raise InputError(f"the audio of {reference.name} is missing")
+    return reference.audio
+
+
+@dataclass(frozen=True)
+class Workbench:
+    corpus: Path
+    work: Path
+    whole_adapter: Path
+    is_trial: bool = False  # a few seconds of each set, to see that a part runs
+
+    def speech(self, name: str, language: str = "en") -> Dataset:
+        return self.recordings(self.corpus / "speech" / name, language)
+
+    def recordings(self, folder: Path, language: str) -> Dataset:
+        dataset = read_dataset(folder, language, [])
+        if not self.is_trial:
+            return dataset
+        return replace(dataset, references=[self._shortest_utterance(dataset)])
+
+    def warm_up_audio(self) -> Reference:
+        return self._shortest_utterance(self.speech("librispeech-clean"))
+
+    def _shortest_utterance(self, dataset: Dataset) -> Reference:
+        first = dataset.references[0]
+        return self.excerpt(first, [min(first.segments, key=lambda s: s.end - s.start)])
+
+    def live_recordings(self) -> list[Reference]:
+        """The few that the parts on a clock use: they take as long as they last."""
+        return self.speech("librispeech-other").references[:2]
+
+    def ntrex(self, target: str) -> Dataset:
+        lines = slice(0, 4 * HELD_OUT if self.is_trial else None, HELD_OUT)
+        return read_dataset(self.corpus / "text" / "ntrex", "en", [target], Layout(select=lines))
+
+    def run(
+        self, folder: str, dataset: Dataset, targets: Sequence[str], points: Mapping[str, Overrides]
+    ) -> Rows:
+        """As `sst eval` does, on one thread so that two parts can share two cores."""
+        chosen = [
+            Point({"run": label}, sst.load_settings(None, {"threads": 1, **overrides}))
+            for label, overrides in points.items()
+        ]
+        logs = self.work / ("trial/logs" if self.is_trial else "logs") / folder
+        done = evaluate(dataset, targets, chosen, choose_feed(dataset), logs)
+        if done.failures:
+            raise InputError(f"a benchmark leaves nothing out: {done.failures[0]}")
+        rows = {result.point.values["run"]: result.scores.to_dict() for result in done.results}
+        for row in rows.values():
+            row.pop("rtf", None)  # measured beside other work, so not a figure to keep
+            row["intervals"].pop("rtf", None)
+            row |= size_of(dataset.references)
+        return rows
+
+    def excerpt(self, reference: Reference, segments: Sequence[Segment]) -> Reference:
+        """A recording of its own, of segments that follow one another."""
+        samples, start, end = load(audio_of(reference)), segments[0].start, segments[-1].end
+        path = self.work / "excerpts" / f"{reference.name}-{start}-{end}.wav"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(f".{os.getpid()}")  # another part may be reading it
+        write_wav(partial, samples[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)])
+        partial.replace(path)
+        moved = tuple(_moved(segment, -start) for segment in segments)
+        return replace(reference, segments=moved, audio=path, duration=end - start)
+
+
+def _moved(segment: Segment, by: float) -> Segment:
+    words = tuple(Span(word.text, word.start + by, word.end + by) for word in segment.words)
+    return replace(segment, start=segment.start + by, end=segment.end + by, words=words)
+
+
+def size_of(references: Sequence[Reference]) -> Row:
+    return {
+        "segments": sum(len(reference.segments) for reference in references),
+        "audio_s": round(sum(r.duration or r.end for r in references), 3),
+    }
