@@ -62,7 +62,8 @@ class LiveDisplay:
 
     def _open_part(self) -> RenderableType:
         status = Text(self._status, style="dim", no_wrap=True, overflow="ellipsis")
-        return Group(*map(self._render, self._lines.current()), status)
+        lines = [line for line in self._lines.current() if line.source or line.tentative]
+        return Group(*map(self._render, lines), status)
 
     def _render(self, line: Line) -> RenderableType:
         rows = Table.grid(padding=(0, 2))
