@@ -31,8 +31,10 @@ class Adapter:
             card = json.loads((folder / _CARD).read_bytes())
             if card["format"] > FORMAT:
                 raise ModelError(f"the adapter in {folder} needs a newer version of sst")
+            if missing := {"base", "settings"} - card.keys():
+                raise ValueError(f"{_CARD} has no {min(missing)}")
             return cls(card, load_file(folder / _TENSORS))
-        except (OSError, ValueError, KeyError, SafetensorError) as error:
+        except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
             raise ModelError(f"cannot read the adapter in {folder}: {error}") from None
 
     def save(self, folder: Path) -> None:
