@@ -10,7 +10,7 @@ SAMPLE_TEXT := Good morning, and thank you all for coming. \
 	But many people still cannot find a place to live. \
 	We will change that, and we need your help.
 
-.PHONY: bench bench-page install demo lint test test-install
+.PHONY: bench bench-page install demo lint test test-comet test-install
 .DELETE_ON_ERROR:
 
 install: $(INSTALLED)
@@ -42,9 +42,16 @@ test: lint
 test-install: install $(SAMPLE)
 	bash tests/install.sh $(BIN)/python $(SAMPLE)
 
+test-comet: export SST_COMET_ENV := $(CURDIR)/.cache/comet
+test-comet: install
+	$(BIN)/sst install-comet
+	$(BIN)/pytest tests/evaluation/test_comet.py
+
 # PARTS names the parts to measure anew, or is `all`. Without it: those with no result for this code.
 bench: install
 	$(BIN)/python -m eval.bench --corpus $(CORPUS) --whole-adapter $(WHOLE_ADAPTER) $(PARTS)
 
 bench-page: install
 	$(BIN)/python -m eval.bench --page-only
+
+include adapters.mk

@@ -25,8 +25,11 @@ def peer(bench: Workbench) -> Rows:
         *("--decoder-model-path", peers.weights / "torch"),
         *("--warmup-file", audio_of(warm_up), "--log-level", "WARNING"),
     )
-    with started(command, bench.work / "whisperlivekit.log", bench.is_trial) as server:
-        server.wait_for(f"http://{HOST}:{port}/health")
+    log, health = bench.work / "whisperlivekit.log", f"http://{HOST}:{port}/health"
+    with started(command, log, bench.is_trial) as server:
+        server.wait_for(health)  # a first start fills caches, and is not timed for ours either
+    with started(command, log, bench.is_trial) as server:
+        server.wait_for(health)
         row = live.measure(server, bench.live_recordings(), partial(_session, port))
     return {"whisperlivekit": row | {"version": peers.version("whisperlivekit")}}
 

@@ -4,7 +4,7 @@ import csv
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby, zip_longest
+from itertools import chain, groupby, product, zip_longest
 from pathlib import Path
 
 from sst import languages, textfile
@@ -81,18 +81,26 @@ def _loose(folder: Path, language: str) -> Iterator[Recording]:
 
 def _listed(folder: Path, language: str) -> Iterator[Recording]:
     manifest = folder / MANIFEST
-    rows = csv.reader(textfile.read_lines(manifest), delimiter="\t", quoting=csv.QUOTE_NONE)
-    header: list[str] = []
-    for number, row in enumerate(rows, 1):
-        cells = [cell.strip().strip('"') for cell in row]
-        if "file" not in header:
-            header = [cell.lower() for cell in cells]
-        elif any(cells):
-            entry = dict(zip(header, cells, strict=False))
-            path = folder / entry.get("file", "")
-            if not path.is_file():
-                raise InputError(f"{manifest}, line {number}: there is no file {path}")
-            spoken = languages.normalise(entry.get("language") or language)
-            yield Recording(path, entry.get("speaker") or path.name, spoken, entry.get("text", ""))
-    if "file" not in header:
-        raise InputError(f"{manifest} needs a header row with a `file` column, separated by tabs")
+    for number, entry in _entries(manifest):
+        path = folder / entry.get("file", "")
+        if not path.is_file():
+            raise InputError(f"{manifest}, line {number}: there is no file {path}")
+        spoken = languages.normalise(entry.get("language") or language)
+        yield Recording(path, entry.get("speaker") or path.name, spoken, entry.get("text", ""))
+
+
+def _entries(manifest: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    """The filled rows by line number. The header is the first row with a `file` cell."""
+    lines = textfile.read_lines(manifest)
+    for (start, line), separator in product(enumerate(lines, 1), "\t,;"):
+        if "file" in (header := _cells(line.lower(), separator)):
+            rows = enumerate((_cells(row, separator) for row in lines[start:]), start + 1)
+            return ((n, dict(zip(header, cells, strict=False))) for n, cells in rows if any(cells))
+    raise InputError(f"{manifest} needs a header row with a `file` column")
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator == "\t":  # a transcript may open a quotation that it never closes
+        return [cell.strip().strip('"') for cell in line.split(separator)]
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return [cell.strip() for cell in cells]

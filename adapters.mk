@@ -1,0 +1,28 @@
+# `make adapter-NAME` trains a shipped adapter again. A stopped run goes on.
+TRAINED := .cache/train
+
+SPEECH_CREDIT := LibriSpeech (Panayotov et al., CC BY 4.0), \
+	speechocean762 (SpeechOcean and Xiaomi, CC BY 4.0), \
+	AISHELL-3 (Beijing Shell Shell, Apache 2.0). Model-labelled by the teacher.
+TEXT_CREDIT := ICSI Meeting Corpus (CC BY 4.0), Senedd Commission (Open Government Licence), \
+	State of the Union addresses (public domain), OneStopEnglish (Vajjala and Lučić, CC BY-SA 4.0), \
+	NLLB-Seed (Meta, CC BY-SA 4.0), WikiSplit (Google, CC BY-SA 4.0), Tatoeba (CC BY 2.0 FR). \
+	Model-labelled by the teacher.
+
+TRAIN_ASR = $(BIN)/sst train asr $(CORPUS)/train/speech --credit '$(SPEECH_CREDIT)' --out $(TRAINED)/$*
+TRAIN_MT = $(BIN)/sst train mt $(CORPUS)/train/text --credit '$(TEXT_CREDIT)' --out $(TRAINED)/$*
+
+RECIPE_whisper-base = $(TRAIN_ASR)
+RECIPE_t5-small-en-de = $(TRAIN_MT) --to de
+RECIPE_t5-small-en-fr = $(TRAIN_MT) --to fr
+# Not shipped: the benchmark compares against it.
+RECIPE_t5-small-en-de-whole = $(TRAIN_MT) --to de --whole-share 1 --steps 400
+
+train-%: install
+	$(or $(RECIPE_$*),$(error there is no recipe for $*))
+
+adapter-%: train-%
+	mkdir -p sst/adapters/$*
+	cp $(TRAINED)/$*/card.json $(TRAINED)/$*/adapter.safetensors sst/adapters/$*/
+
+.PRECIOUS: train-%

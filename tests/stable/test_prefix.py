@@ -1,0 +1,118 @@
+"""The policies, on a decoder whose every prediction is known."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sst.config.cascade import DecodingSettings
+from sst.nn.calls import complete
+from sst.stable.decoder import Prediction
+from sst.stable.prefix import StablePrefix
+from sst.stable.units import Vocabulary
+
+SPELLINGS = [" the", " cat", " sat", " down", "s", ".", " dog", ""]
+EOS = len(SPELLINGS) - 1
+VOCABULARY = Vocabulary([spelling.encode() for spelling in SPELLINGS], EOS, spaced=True)
+
+
+class Scripted:
+    """Writes the tokens of `script`, each with its Δ, and then EOS."""
+
+    def __init__(self, *script, gated=False):
+        self.script, self.gated = script, gated
+
+    def predict(self, tokens, guess):
+        yield from ()
+        return [self.at(len(tokens) + ahead) for ahead in range(len(guess) + 1)]
+
+    def at(self, place):
+        spelling, delta = self.script[place] if place < len(self.script) else (" the", -1)
+        wait = (1 - delta) / 2
+        eos = float(delta == -1) if self.gated else wait
+        probs = np.zeros(len(SPELLINGS))
+        probs[[SPELLINGS.index(spelling), EOS]] = 1 - eos, eos
+        return Prediction(probs, wait if self.gated else None)
+
+
+def advance(prefix, decoder, **options):
+    return VOCABULARY.text(complete(prefix.advance(decoder, 50, **options)))
+
+
+def prefix_with(**settings):
+    return StablePrefix(VOCABULARY, DecodingSettings(**settings))
+
+
+SENTENCE = (" the", 0.9), (" cat", 0.5), (" sat", 0.1), (" down", -0.3)
+
+
+@pytest.mark.parametrize("gated", [False, True])
+@pytest.mark.parametrize(
+    ("settings", "committed"),
+    [
+        ({"tau": 0.95}, ""),
+        ({"tau": 0.4}, " the cat"),
+        ({"tau": 0}, " the cat sat"),
+        ({"tau": -0.5}, " the cat sat down"),
+        ({"tau": 0, "rollback": 1}, " the cat"),
+        ({"policy": "suffix", "rollback": 2}, " the"),
+        ({"policy": "wait-k", "k": 4}, " the cat"),
+        ({"policy": "agreement"}, ""),
+    ],
+)
+def test_policies(settings, committed, gated):
+    decoder = Scripted(*SENTENCE, gated=gated)
+    assert advance(prefix_with(**settings), decoder, units_read=5) == committed
+
+
+def test_agreement_commits_what_two_steps_share():
+    prefix = prefix_with(policy="agreement")
+    advance(prefix, Scripted((" the", 1), (" dog", 1)))
+    assert advance(prefix, Scripted(*SENTENCE)) == " the"
+
+
+def test_half_a_word_waits():
+    decoder = Scripted((" the", 0.9), (" cat", 0.9), ("s", 0.1), gated=True)
+    assert advance(prefix_with(tau=0.5), decoder) == " the"
+
+
+def test_a_committed_word_is_never_lengthened():
+    prefix = prefix_with(tau=0)
+    assert advance(prefix, Scripted((" cat", 1))) == " cat"
+    assert not advance(prefix, Scripted((" cat", 1), ("s", 1))).startswith("s")
+
+
+def test_ease_frees_a_doubtful_word():
+    prefix = prefix_with(tau=0.8)
+    assert advance(prefix, Scripted(*SENTENCE)) == " the"
+    assert advance(prefix, Scripted(*SENTENCE), ease=0.4) == " cat"
+
+
+def test_a_flush_ignores_the_gate():
+    tokens = complete(prefix_with(tau=1).flush(Scripted(*SENTENCE, gated=True), 50))
+    assert VOCABULARY.text(tokens) == " the cat sat down"
+
+
+def test_a_loop_is_broken():
+    decoder = Scripted(*[(" the", 0.9), (" cat", 0.9)] * 25)
+    assert len(complete(prefix_with().flush(decoder, 50))) == 10
+
+
+scripts = st.lists(st.tuples(st.sampled_from(SPELLINGS[:-1]), st.floats(-0.9, 1)), max_size=8)
+
+
+@given(
+    st.lists(scripts, max_size=5),
+    st.sampled_from(["tau", "suffix", "agreement", "wait-k"]),
+    st.floats(-0.9, 1),
+)
+def test_looking_ahead_changes_no_commit_by_tau_and_commits_only_grow(steps, policy, tau):
+    plain, ahead = prefix_with(policy=policy, tau=tau), prefix_with(policy=policy, tau=tau)
+    shown = ""
+    for script in steps:
+        text = advance(plain, Scripted(*script, gated=True))
+        shown += text
+        assert VOCABULARY.text(plain.tokens) == shown
+        assert shown == text or not text.startswith("s")
+        if policy == "tau":
+            assert advance(ahead, Scripted(*script, gated=True), look_ahead=True) == text
