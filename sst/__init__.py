@@ -1,5 +1,6 @@
 """Simultaneous speech translation: speech in, append-only lines of text out."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
         Target,
         Tentative,
     )
+
+# Both libraries report their use unless told not to, and read this as they load.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "ConfigError",

@@ -21,7 +21,7 @@ _OFFLINE_ROLLBACK = 5  # tokens withheld where a full window cuts into speech
 _SHORTEST_FIRST_STEP = 24 * FRAME
 _LONGEST_KEPT_FRAMES = 9 * FRAMES_PER_S
 _TOKENS_PER_FRAME, _SPARE_TOKENS, _PROMPT_ROOM = 0.4, 8, 8
-_PATIENCE_S, _EASE_PER_S = 1.5, 0.8
+_EASE_PER_S = 1.5
 _ATTENTION_LEAD_S = 0.06  # the decoder attends to a word this much before aligners place it
 _CLOSING_SILENCE = np.zeros(SAMPLE_RATE // 4, np.float32)
 
@@ -69,8 +69,7 @@ class Recognition:
 
     def step(self) -> Calls[list[Word]]:
         decoder = yield from self._hear()
-        stalled_s = self._stalled_steps * self._step / SAMPLE_RATE
-        ease = max(stalled_s - _PATIENCE_S, 0) * _EASE_PER_S
+        ease = self._stalled_steps * self._step / SAMPLE_RATE * _EASE_PER_S
         tokens = yield from self._prefix.advance(decoder, self._budget(), ease, look_ahead=True)
         self._stalled_steps = 0 if tokens or not self._prefix.tail else self._stalled_steps + 1
         words = self._words(tokens, decoder)

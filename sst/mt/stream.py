@@ -7,7 +7,7 @@ from sst.nn.calls import Calls
 from sst.stable.prefix import StablePrefix
 from sst.stable.units import split_units
 
-_PATIENCE_UNITS, _EASE_PER_UNIT = 4, 0.1
+_EASE_PER_UNIT = 0.35
 
 
 class Translation:
@@ -28,7 +28,7 @@ class Translation:
         else:
             read = len(split_units(source, languages.is_spaced(engine.source)))
             behind = read - len(engine.vocabulary.pieces(prefix.tokens))
-            ease = max(behind - _PATIENCE_UNITS, 0) * _EASE_PER_UNIT
+            ease = max(behind, 0) * _EASE_PER_UNIT
             tokens = yield from prefix.advance(decoder, budget, ease, read)
         text = engine.vocabulary.text(tokens).rstrip()
         return text.lstrip() if is_first else text

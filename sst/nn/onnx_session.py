@@ -1,6 +1,5 @@
 """An ONNX graph as a program. Several threads may call it at once."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,7 +8,6 @@ from sst.nn.ops import Array
 
 class OnnxSession:
     def __init__(self, graph: Path | bytes, threads: int) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read when the library loads
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()

@@ -1,5 +1,7 @@
 """The committed tokens of one stream, and the policies by which they grow."""
 
+import math
+
 from sst.config.cascade import DecodingSettings
 from sst.nn.calls import Calls
 from sst.stable.decoder import Decoder
@@ -8,6 +10,13 @@ from sst.stable.labels import common_prefix
 from sst.stable.units import Vocabulary
 
 _MOST_EASED = -0.6  # below this, a token is more likely wrong than late
+
+
+def eased(tau: float, ease: float) -> float:
+    """τ, once the odds of waiting that it tolerates are multiplied by exp(`ease`). 1 stays 1."""
+    if abs(tau) == 1:
+        return tau
+    return max(math.tanh(math.atanh(tau) - ease / 2), min(tau, _MOST_EASED))
 
 
 class StablePrefix:
@@ -30,9 +39,8 @@ class StablePrefix:
         `ease` lowers τ, so that a token which stays doubtful cannot stall the stream.
         `look_ahead` decodes the tail to its end, for display.
         """
-        settings, floor = self._settings, 0.0
-        if settings.policy == "tau":
-            floor = max(settings.tau - ease, min(settings.tau, _MOST_EASED))
+        settings = self._settings
+        floor = eased(settings.tau, ease) if settings.policy == "tau" else 0.0
         draft = yield from write_draft(
             decoder, self._vocabulary, self.tokens, self._guess, budget, floor, look_ahead
         )

@@ -66,11 +66,14 @@ def test_the_tentative_tail_is_only_shown(pipeline, talk, talk_events, monkeypat
 
     monkeypatch.setattr(T5Engine, "read", watched)
     committed, events, tails = {}, [], []
-    for event in pipeline.run(talk, tentative=True):
+    session = pipeline.session(tentative=True)
+    for event in session.stream(talk):
         while translated:
             assert translated.pop() in committed.values()
         if isinstance(event, sst.Source):
             committed[event.line] = committed.get(event.line, "") + event.text
+        (tails if isinstance(event, sst.Tentative) else events).append(event)
+    for event in session.finish():
         (tails if isinstance(event, sst.Tentative) else events).append(event)
     assert timeless(events) == timeless(talk_events)
     assert any(tail.text for tail in tails)

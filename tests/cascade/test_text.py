@@ -24,7 +24,9 @@ def test_lines_are_translated_while_they_are_read(translator):
 
 def test_later_words_change_nothing_committed(translator):
     def early(line):
-        return [(e.read, e.text) for e in translator.run([line]) if e.type == "target" and e.read < 8]
+        return [
+            (e.read, e.text) for e in translator.run([line]) if e.type == "target" and e.read < 8
+        ]
 
     assert early(LINES[0]) == early("The government wants to build more houses for the poor.") != []
 

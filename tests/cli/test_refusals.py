@@ -64,8 +64,11 @@ def test_a_refused_run_leaves_an_existing_output_alone(command, tmp_path):
 def empty_hub(tmp_path):
     """The environment of a machine with no model yet, and a hub that refuses them all."""
 
+    asked = []
+
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
+            asked.append(self.path)
             self.send_error(403)
 
         do_HEAD = do_GET  # noqa: N815
@@ -80,14 +83,21 @@ def empty_hub(tmp_path):
             "no_proxy": "127.0.0.1",
         }
         hub.shutdown()
+    assert all("/resolve/" in path for path in asked), "the hub is asked only for files"
 
 
-@pytest.mark.parametrize("words", ["translate a.wav --from en", "serve --port 0 --data data"])
-def test_a_model_that_cannot_be_downloaded_is_named(spawn, empty_hub, words):
+@pytest.mark.parametrize(
+    ("words", "model"),
+    [
+        ("translate a.wav --from en", "openai/whisper-base"),
+        ("serve --port 0 --data data", "google-t5/t5-small"),
+    ],
+)
+def test_a_model_that_cannot_be_downloaded_is_named(spawn, empty_hub, words, model):
     process = spawn(*words.split(), env=empty_hub, text=True)
     out, err = process.communicate()
     assert (process.returncode, out) == (2, "")
-    assert "cannot download the model openai/whisper-base" in err.splitlines()[-1]
+    assert f"cannot download the model {model}" in err.splitlines()[-1]
     assert "Traceback" not in err
 
 

@@ -50,11 +50,18 @@ def assert_same_choices(probs, logits, tolerance):
 def test_whisper_matches_transformers(speak):
     model, samples = WhisperModel(WHISPER), speak(SAID)
     tokens, ours = run_whisper(model, *in_torch(model, model.checkpoint), samples, PADDED_FRAMES)
-    mel = transformers.WhisperFeatureExtractor()(samples, sampling_rate=16000)
+    mel = features.log_mel(samples, 0, PADDED_FRAMES, model.bands)
+    mel = torch.from_numpy(features.normalise(mel, mel.max())).T[None]
+    theirs = transformers.WhisperFeatureExtractor()(samples, sampling_rate=16000).input_features
+    np.testing.assert_allclose(mel[0, :, 4:-1], theirs[0][:, 2:], atol=1e-3)
+
+    # We read silence beyond the window's edges, where the reference pads its features with zeros.
     reference = transformers.WhisperForConditionalGeneration.from_pretrained(WHISPER)
-    mel = torch.tensor(np.array(mel.input_features))
-    logits = reference(mel, decoder_input_ids=torch.tensor([tokens])).logits[0, 3:]
-    assert_same_choices(ours["probs"], logits, 0.02)
+    encoder = reference.model.encoder
+    encoder.conv1.padding = encoder.conv2.padding = (0,)
+    encoder.conv1.register_forward_pre_hook(lambda *_: mel)
+    logits = reference(mel[..., 2:-1], decoder_input_ids=torch.tensor([tokens])).logits[0, 3:]
+    assert_same_choices(ours["probs"], logits, 1e-3)
 
 
 @torch.no_grad()

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sst.config.cascade import DecodingSettings
 from sst.nn.calls import complete
 from sst.stable.decoder import Prediction
-from sst.stable.prefix import StablePrefix
+from sst.stable.prefix import StablePrefix, eased
 from sst.stable.units import Vocabulary
 
 SPELLINGS = [" the", " cat", " sat", " down", "s", ".", " dog", ""]
@@ -85,7 +85,14 @@ def test_a_committed_word_is_never_lengthened():
 def test_ease_frees_a_doubtful_word():
     prefix = prefix_with(tau=0.8)
     assert advance(prefix, Scripted(*SENTENCE)) == " the"
-    assert advance(prefix, Scripted(*SENTENCE), ease=0.4) == " cat"
+    assert advance(prefix, Scripted(*SENTENCE), ease=1.5) == " cat"
+
+
+@given(st.floats(-1, 1), st.floats(0, 1000), st.floats(0, 1000))
+def test_more_ease_never_raises_tau(tau, ease, more):
+    assert eased(tau, 0) == pytest.approx(tau)
+    assert -1 <= eased(tau, ease + more) <= eased(tau, ease)
+    assert eased(1, ease) == 1
 
 
 def test_a_flush_ignores_the_gate():

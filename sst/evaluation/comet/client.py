@@ -1,7 +1,6 @@
 """Sending segments to COMET's process, and taking their scores back."""
 
 import json
-import os
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -37,7 +36,6 @@ def _predict(samples: list[dict[str, str | None]], model: str) -> list[float]:
         worker = Path(__file__).with_name("worker.py")
         done = subprocess.run(
             [environment.python(), "-P", worker, model, request, reply],
-            env={**os.environ, "HF_HUB_DISABLE_TELEMETRY": "1"},
             capture_output=True,
             text=True,
             errors="replace",

@@ -80,6 +80,7 @@ async function runSession(input, signal) {
   });
   const end = await Promise.race([ended, sent.then(() => ended)]);
   if (end.reason !== "ended") throw new Error(`The session ended. ${end.message}`);
+  await sent; // its error, if any, can arrive after the last event
   if (lines.isEmpty && $("error").hidden) say("warning", "No speech was heard.");
 }
 
