@@ -14,9 +14,9 @@ TRAIN_MT = $(BIN)/sst train mt $(CORPUS)/train/text --credit '$(TEXT_CREDIT)' --
 
 RECIPE_whisper-base = $(TRAIN_ASR)
 RECIPE_t5-small-en-de = $(TRAIN_MT) --to de
-RECIPE_t5-small-en-fr = $(TRAIN_MT) --to fr
+RECIPE_t5-small-en-fr = $(TRAIN_MT) --to fr --sentences 8000 --steps 1000
 # Not shipped: the benchmark compares against it.
-RECIPE_t5-small-en-de-whole = $(TRAIN_MT) --to de --whole-share 1 --steps 400
+RECIPE_t5-small-en-de-whole = $(TRAIN_MT) --to de --whole-share 1 --steps 300
 
 train-%: install
 	$(or $(RECIPE_$*),$(error there is no recipe for $*))

@@ -11,7 +11,7 @@ SENTENCES, WORDS = 40, range(8, 21)  # a sentence costs about the square of its 
 POLICIES = {
     "wait-k": ("mt.k", (2, 5, 8)),
     "suffix": ("mt.rollback", (2, 5, 9)),
-    "tau": ("mt.tau", (-0.4, 0.0, 0.4, 0.8)),
+    "tau": ("mt.tau", (0.0, 0.8, 0.95, 0.99)),
 }
 # The untuned recogniser encodes 30 s at every step, which costs seconds for each second of speech.
 STEPS_MS = {"lsp": (160, 320, 640, 1000, 2000), "untuned": (160, 640, 2000)}

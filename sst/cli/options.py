@@ -46,6 +46,7 @@ def add_settings_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("settings")
     group.add_argument(
         "--latency",
+        type=str.lower,
         choices=("low", "balanced", "high", "offline"),
         help="how long to wait for more context (default: balanced)",
     )

@@ -16,20 +16,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     asr.add_argument("data", type=Path, metavar="FOLDER", help="recordings, transcribed or not")
     asr.add_argument("--language", default="en", help="unless the manifest says (default: en)")
     asr.add_argument("--hours", type=_number(float, 0.001, 1000), default=3.0, help="of audio")
-    _add_shared(asr, "openai/whisper-base", steps=5000)
+    _add_shared(asr, "openai/whisper-base", steps=4400)
 
     mt = kinds.add_parser("mt", help="a T5 adapter, from source text")
     mt.add_argument("data", type=Path, nargs="+", metavar="TEXT", help="files, or folders of them")
     mt.add_argument("--from", dest="source", default="en", metavar="LANG")
     mt.add_argument("--to", dest="target", required=True, metavar="LANG")
-    mt.add_argument("--sentences", type=_number(int, 1, 10**7), default=16000)
+    mt.add_argument("--sentences", type=_number(int, 1, 10**7), default=14000)
     mt.add_argument(
         "--whole-share",
         type=_number(float, 0, 1),
         default=0.15,
         help="of the examples, those that are whole sentences (default: %(default)s)",
     )
-    _add_shared(mt, "google-t5/t5-small", steps=2400)
+    _add_shared(mt, "google-t5/t5-small", steps=1600)
 
 
 def run(args: Namespace) -> int:

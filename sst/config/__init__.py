@@ -4,12 +4,12 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from sst.config.cascade import PRESETS, AsrSettings, EndpointSettings, Latency, MtSettings
-from sst.config.section import Section
+from sst.config.section import ANY_CASE, Section
 from sst.config.server import ServerSettings
 from sst.errors import ConfigError, InputError
 from sst.textfile import read_lines
@@ -17,7 +17,7 @@ from sst.textfile import read_lines
 
 class Settings(Section):
     latency: Latency = "balanced"
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Annotated[Literal["auto", "cpu", "cuda"], ANY_CASE] = "auto"
     threads: int = Field(0, ge=0, le=256, description="threads for one model call; 0 chooses")
     asr: AsrSettings = AsrSettings()
     mt: MtSettings = MtSettings()
@@ -40,7 +40,7 @@ class Settings(Section):
     def _fill_from_preset(cls, values: dict[str, Any]) -> dict[str, Any]:
         presets: Mapping[Any, dict[str, dict[str, Any]]] = PRESETS
         filled = dict(values)
-        for name, keys in presets.get(str(values.get("latency", "balanced")), {}).items():
+        for name, keys in presets.get(str(values.get("latency", "balanced")).lower(), {}).items():
             if isinstance(given := values.get(name, {}), Mapping):
                 filled[name] = {**keys, **given}
         return filled

@@ -1,13 +1,13 @@
 """Settings of the recogniser, the endpointer and the translator, and the latency presets."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from sst.config.section import Section
+from sst.config.section import ANY_CASE, Section
 
-Latency = Literal["low", "balanced", "high", "offline"]
-PolicyName = Literal["tau", "wait-k", "suffix", "agreement", "offline"]
+Latency = Annotated[Literal["low", "balanced", "high", "offline"], ANY_CASE]
+PolicyName = Annotated[Literal["tau", "wait-k", "suffix", "agreement", "offline"], ANY_CASE]
 
 
 class DecodingSettings(Section):

@@ -93,6 +93,8 @@ def _replay(forms: Iterable[tuple[int, Any]], name: str) -> Log:
 def _checked(form: Any, name: str, number: int) -> _Event:
     kind = str(form.get("type")).strip().lower() if isinstance(form, Mapping) else ""
     event: _Event = validated(_SCHEMAS.get(kind, _ANY_EVENT), form, name, lambda _: number)
+    if "text" in form and kind not in ("source", "target", "tentative"):
+        raise InputError(f"{name}, line {number}: text in an event of type {event.type!r}")
     event.type = kind
     return event
 

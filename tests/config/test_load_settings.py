@@ -96,3 +96,8 @@ def test_the_manual_lists_exactly_the_settings():
     assert sorted(re.findall(r"^\| `([a-z_.]+)` \|", manual, re.MULTILINE)) == sorted(
         setting_keys()
     )
+
+
+def test_a_choice_may_be_typed_in_any_case():
+    typed = ["latency=LOW", "device=CPU", "mt.policy=Wait-K"]
+    assert load_settings(None, typed) == load_settings(None, [pair.lower() for pair in typed])

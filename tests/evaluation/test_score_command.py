@@ -40,6 +40,7 @@ def test_a_saved_sse_stream_from_windows_scores_the_same(log, talk, command):
         (b'{"type": "source", "line": 1, "lang": "en"}', "text is missing"),
         (b'{"type": "line.end", "line": 1, "audio_s": NaN}', "audio_s"),
         (b'{"type": "line.end", "line": 0}', "line"),
+        (b'{"type": "sorce", "line": 1, "lang": "en", "text": "a"}', "type 'sorce'"),
         (b'{"type": "target", "line": 1, "lang": "qq-x", "text": "a"}', "unknown language"),
         (b'{"type": "session.start"}', "a second session"),
         (b"[1, 2]", "an object"),
