@@ -11,7 +11,6 @@ from torch import Tensor
 from sst.asr.whisper import features
 from sst.asr.whisper.model import LOOKAHEAD_FRAMES, WhisperModel
 from sst.nn.ops import Array
-from sst.train.asr.hindsight import Hindsight
 from sst.train.asr.windows import Window, WindowMaker
 from sst.train.loop import Lesson
 from sst.train.losses import gate_loss, mark
@@ -75,7 +74,7 @@ def _group(
     network, ops = model.network, student.ops
     empty = model.empty_caches(network.audio_caches, len(windows))
     caches = {name: ops.tensor(cache) for name, cache in empty.items()}
-    peaks, hindsight, before = [-np.inf] * len(windows), Hindsight(), 0
+    peaks, before = [-np.inf] * len(windows), 0
     for now in heard:
         settled = max(before - LOOKAHEAD_FRAMES, 0)
         mels = [
@@ -93,10 +92,7 @@ def _group(
         marks = mark(ops, outputs["probs"], Taught.joined([a.taught for a in asked]), network.eos)
         age = ops.tensor(np.concatenate([a.age for a in asked]))
         commit = torch.where(age > _OVERDUE_FRAMES, 1, marks.merit) * (age > 0)
-        places = [(row, a.first + i) for row, a in enumerate(asked) for i in range(len(a.taught))]
-        hindsight.note(places, outputs, marks.merit, age)
-        replay = [hindsight.examples()] if now == heard[-1] and len(heard) > 1 else []
-        yield Lesson(marks.divergence, gate_loss(ops, outputs, commit), replay)
+        yield Lesson(marks.divergence, gate_loss(ops, outputs, commit))
         before = now
 
 

@@ -12,7 +12,6 @@ from sst.train.asr.lessons import lessons
 from sst.train.asr.recordings import find_recordings, split_by_speaker
 from sst.train.asr.sinks import add_sinks
 from sst.train.asr.windows import WindowMaker
-from sst.train.gating import refit_gate
 from sst.train.loop import Lesson, train, validate
 from sst.train.recipe import AsrRecipe, Job
 from sst.train.student import Student
@@ -20,7 +19,7 @@ from sst.train.student import Student
 _ADAPTED = r"_proj$|\.fc[12]$"
 _PACE = 0.012
 _VALIDATION_HOURS = 0.08
-_VALIDATION_BATCHES = 100
+_VALIDATION_BATCHES = 48
 
 
 def train_recogniser(folder: Path, recipe: AsrRecipe, job: Job) -> None:
@@ -46,7 +45,7 @@ def train_recogniser(folder: Path, recipe: AsrRecipe, job: Job) -> None:
         return lessons(student, model, WindowMaker(model, part), recipe.seed + offset)
 
     card = recipe.card(job, {"training": _summary(data), "held_out": _summary(held_out)})
-    refit_gate(student, train(student, partial(taught, data), recipe.steps, card, job.out))
+    train(student, partial(taught, data), recipe.steps, card, job.out)
     if held_out:
         card["validation"] = validate(taught(held_out, 0), min(recipe.steps, _VALIDATION_BATCHES))
     student.adapter(card).save(job.out)
