@@ -46,7 +46,7 @@ class Recognition:
         if self._is_offline:
             settings = settings.model_copy(update={"rollback": _OFFLINE_ROLLBACK})
         self._step = settings.step_ms * SAMPLE_RATE // 1000
-        self._prefix = StablePrefix(self._vocabulary, settings)
+        self._prefix = StablePrefix(self._vocabulary, settings, may_be_empty=True)
         self._listener = Listener(engine, language)
         self._origin = origin
         self._audio: list[Samples] = []

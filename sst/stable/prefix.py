@@ -20,8 +20,11 @@ def eased(tau: float, ease: float) -> float:
 
 
 class StablePrefix:
-    def __init__(self, vocabulary: Vocabulary, settings: DecodingSettings) -> None:
-        self._vocabulary, self._settings = vocabulary, settings
+    def __init__(
+        self, vocabulary: Vocabulary, settings: DecodingSettings, may_be_empty: bool = False
+    ) -> None:
+        """With `may_be_empty`, text begins only with tokens that are likelier right than wrong."""
+        self._vocabulary, self._settings, self._may_be_empty = vocabulary, settings, may_be_empty
         self.tokens: list[int] = []
         self.tail: list[int] = []  # decoded at the last step, and not committed
         self._guess: list[int] = []
@@ -78,6 +81,8 @@ class StablePrefix:
         return allowed[-1].stop - len(self.tokens) if allowed else 0
 
     def _commit(self, draft: Draft, count: int) -> list[int]:
+        if self._may_be_empty and not self.tokens and sum(draft.deltas[:count]) < 0:
+            count = 0
         committed, self.tail = draft.tokens[:count], draft.tokens[count:]
         self._guess = self.tail + draft.runner_up
         self.tokens += committed

@@ -100,6 +100,16 @@ def test_a_flush_ignores_the_gate():
     assert VOCABULARY.text(tokens) == " the cat sat down"
 
 
+@pytest.mark.parametrize(("delta", "text"), [(0.2, ""), (0.8, " the cat")])
+def test_input_that_may_be_noise_needs_a_likely_beginning(delta, text):
+    decoder = Scripted((" the", -0.3), (" cat", delta), gated=True)
+    eased_prefix, flushed = (
+        StablePrefix(VOCABULARY, DecodingSettings(tau=0.9), may_be_empty=True) for _ in range(2)
+    )
+    assert advance(eased_prefix, decoder, ease=20) == text
+    assert VOCABULARY.text(complete(flushed.flush(decoder, 50))) == text
+
+
 def test_a_loop_is_broken():
     decoder = Scripted(*[(" the", 0.9), (" cat", 0.9)] * 25)
     assert len(complete(prefix_with().flush(decoder, 50))) == 10
