@@ -8,6 +8,7 @@ from sst.stable.decoder import Decoder, Prediction
 from sst.stable.units import Vocabulary
 
 _SURE_OF_BREAK = 0.6
+_CLEAR_MARGIN = 0.5
 _LONGEST_LOOP = 16  # tokens
 _LOOP_ROUNDS, _LOOP_TOKENS = 3, 10  # a loop has at least this many of both
 
@@ -16,6 +17,7 @@ _LOOP_ROUNDS, _LOOP_TOKENS = 3, 10  # a loop has at least this many of both
 class Draft:
     tokens: list[int] = field(default_factory=list)
     deltas: list[float] = field(default_factory=list)
+    margins: list[float] = field(default_factory=list)  # Δ by the decoder's own EOS, with no gate
     # For each token, and for the end: whether a unit probably ends before it, whatever comes.
     breaks: list[bool] = field(default_factory=list)
     runner_up: list[int] = field(default_factory=list)  # the token that was turned down, if any
@@ -24,6 +26,10 @@ class Draft:
     def confident(self, floor: float) -> int:
         """How many tokens come before the first whose Δ is below `floor`."""
         return next((i for i, delta in enumerate(self.deltas) if delta < floor), len(self.tokens))
+
+    def is_doubtful(self, count: int) -> bool:
+        """Whether neither the gate nor the decoder believes in the first `count` tokens."""
+        return sum(self.deltas[:count]) < 0 and sum(self.margins[:count]) < _CLEAR_MARGIN * count
 
 
 def write_draft(
@@ -57,6 +63,7 @@ def write_draft(
             tokens.append(token)
             draft.tokens.append(token)
             draft.deltas.append(delta)
+            draft.margins.append(margin)
             if token != guessed:
                 break
         guess = ()

@@ -81,7 +81,7 @@ class StablePrefix:
         return allowed[-1].stop - len(self.tokens) if allowed else 0
 
     def _commit(self, draft: Draft, count: int) -> list[int]:
-        if self._may_be_empty and not self.tokens and sum(draft.deltas[:count]) < 0:
+        if self._may_be_empty and not self.tokens and draft.is_doubtful(count):
             count = 0
         committed, self.tail = draft.tokens[:count], draft.tokens[count:]
         self._guess = self.tail + draft.runner_up

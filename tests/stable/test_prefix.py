@@ -102,12 +102,15 @@ def test_a_flush_ignores_the_gate():
 
 @pytest.mark.parametrize(("delta", "text"), [(0.2, ""), (0.8, " the cat")])
 def test_input_that_may_be_noise_needs_a_likely_beginning(delta, text):
-    decoder = Scripted((" the", -0.3), (" cat", delta), gated=True)
-    eased_prefix, flushed = (
-        StablePrefix(VOCABULARY, DecodingSettings(tau=0.9), may_be_empty=True) for _ in range(2)
-    )
-    assert advance(eased_prefix, decoder, ease=20) == text
-    assert VOCABULARY.text(complete(flushed.flush(decoder, 50))) == text
+    decoder = Scripted((" the", -0.3), (" cat", delta))
+    prefix = StablePrefix(VOCABULARY, DecodingSettings(tau=0.9), may_be_empty=True)
+    assert advance(prefix, decoder, ease=20) == text
+
+
+def test_clear_words_are_flushed_whatever_the_gate_says():
+    prefix = StablePrefix(VOCABULARY, DecodingSettings(), may_be_empty=True)
+    tokens = complete(prefix.flush(Scripted((" the", -0.3), gated=True), 50))
+    assert VOCABULARY.text(tokens) == " the"
 
 
 def test_a_loop_is_broken():
