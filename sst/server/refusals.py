@@ -78,6 +78,7 @@ def answer_errors_in_json(app: FastAPI) -> None:
     for kind in (
         Refusal,
         SstError,
+        ValidationError,
         RequestValidationError,
         WebSocketRequestValidationError,
         ClientDisconnect,

@@ -30,10 +30,12 @@ def test_languages_are_normalised_and_sessions_are_listed_newest_first(api):
     ],
     ids=lambda value: value[:40],
 )
-def test_bad_requests_name_the_cause(api, body, cause):
+def test_bad_requests_name_the_cause(api, body, cause, caplog):
     reply = api.post("/v1/sessions", content=body)
     assert reply.status_code == 400
     assert cause in reply.json()["message"]
+    assert api.get("/healthz").status_code == 200, "the connection stays usable"
+    assert "Exception in ASGI application" not in caplog.text
 
 
 def test_an_idle_session_ends_and_frees_its_place(serve, until):
