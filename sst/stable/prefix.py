@@ -23,7 +23,7 @@ class StablePrefix:
     def __init__(
         self, vocabulary: Vocabulary, settings: DecodingSettings, may_be_empty: bool = False
     ) -> None:
-        """With `may_be_empty`, text begins only with tokens that are likelier right than wrong."""
+        """With `may_be_empty`, text never begins with doubtful tokens: they may be noise."""
         self._vocabulary, self._settings, self._may_be_empty = vocabulary, settings, may_be_empty
         self.tokens: list[int] = []
         self.tail: list[int] = []  # decoded at the last step, and not committed

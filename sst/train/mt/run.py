@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sst.errors import InputError, ModelError
 from sst.mt.t5.model import FOCUS_EDGES, T5Model
-from sst.train.gating import refit_gate
 from sst.train.loop import Lesson, train, validate
+from sst.train.mt.gating import refit_gate
 from sst.train.mt.labelling import Translated, translate_all
 from sst.train.mt.lessons import lessons
 from sst.train.mt.sentences import choose_sentences
