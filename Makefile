@@ -54,4 +54,4 @@ bench: install
 bench-page: install
 	$(BIN)/python -m eval.bench --page-only
 
-include adapters.mk
+include make/*.mk

@@ -1,10 +1,10 @@
 """Typed settings, from a latency preset, a TOML file and `KEY=VALUE` overrides."""
 
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
@@ -28,22 +28,28 @@ class Settings(Section):
         """These settings with another preset's values in place of the ones that presets decide."""
         if latency == self.latency:
             return self
-        values = self.model_dump()
+        values = self.model_dump(exclude_unset=True)
         for preset in PRESETS.values():
             for section, keys in preset.items():
                 for key in keys:
-                    values[section].pop(key, None)
+                    values.get(section, {}).pop(key, None)
         return _validated({**values, "latency": latency})
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _fill_from_preset(cls, values: dict[str, Any]) -> dict[str, Any]:
+    def _fill_from_preset(cls, values: Any, validate: Callable[[Any], Self]) -> Self:
+        """A preset's values do not count as set: see `DecodingSettings.with_defaults`."""
+        if not isinstance(values, Mapping):
+            return validate(values)
         presets: Mapping[Any, dict[str, dict[str, Any]]] = PRESETS
-        filled = dict(values)
+        filled, borrowed = dict(values), {}
         for name, keys in presets.get(str(values.get("latency", "balanced")).lower(), {}).items():
             if isinstance(given := values.get(name, {}), Mapping):
-                filled[name] = {**keys, **given}
-        return filled
+                filled[name], borrowed[name] = {**keys, **given}, keys.keys() - given.keys()
+        settings = validate(filled)
+        for name, unset in borrowed.items():
+            getattr(settings, name).model_fields_set.difference_update(unset)
+        return settings
 
 
 def load_settings(

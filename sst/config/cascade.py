@@ -1,32 +1,15 @@
-"""Settings of the recogniser, the endpointer and the translator, and the latency presets."""
+"""Settings of the endpointer, and the latency presets."""
 
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from sst.config.asr import AsrSettings as AsrSettings
+from sst.config.decoding import DecodingSettings as DecodingSettings
+from sst.config.mt import MtSettings as MtSettings
 from sst.config.section import ANY_CASE, Section
 
 Latency = Annotated[Literal["low", "balanced", "high", "offline"], ANY_CASE]
-PolicyName = Annotated[Literal["tau", "wait-k", "suffix", "agreement", "offline"], ANY_CASE]
-
-
-class DecodingSettings(Section):
-    """What the recogniser and the translator share: a model and a rule for committing."""
-
-    model: str = Field("auto", description="a hub name or a folder; `auto` asks the catalogue")
-    adapter: str = Field("auto", description="`auto` (the shipped one), `none`, or a folder")
-    policy: PolicyName = "tau"
-    tau: float = Field(0.0, ge=-1, le=1, description="commit while delta is at least this")
-    k: int = Field(3, ge=0, le=100, description="wait-k: units to stay behind the source")
-    rollback: int = Field(0, ge=0, le=50, description="last tokens withheld at each step")
-
-
-class AsrSettings(DecodingSettings):
-    step_ms: int = Field(320, ge=80, le=4000, description="audio between two decoding steps")
-
-
-class MtSettings(DecodingSettings):
-    pass
 
 
 class EndpointSettings(Section):

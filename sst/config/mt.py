@@ -1,0 +1,7 @@
+"""Settings of the translator."""
+
+from sst.config.decoding import DecodingSettings
+
+
+class MtSettings(DecodingSettings):
+    pass

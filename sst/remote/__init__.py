@@ -1,0 +1,1 @@
+"""Models that run in a separate server: vLLM or llama.cpp."""
