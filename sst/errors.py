@@ -15,3 +15,7 @@ class ConfigError(SstError, ValueError):
 
 class ModelError(SstError):
     """A model or adapter that cannot be fetched or loaded."""
+
+
+class OutageError(ModelError):
+    """A model's server does not answer for now. The same request may succeed later."""

@@ -5,9 +5,12 @@ where and when the call runs.
 """
 
 from collections.abc import Callable, Generator, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
+from sst.config.remote import RemoteSettings
 from sst.nn.ops import Array
 
 R = TypeVar("R")
@@ -16,11 +19,33 @@ Program: TypeAlias = Callable[[Mapping[str, Array]], dict[str, Array]]
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    program: Program
-    inputs: Mapping[str, Array]
+    program: Callable[[Any], Any]
+    inputs: Any
 
-    def run(self) -> dict[str, Array]:
+    def run(self) -> Any:
         return self.program(self.inputs)
+
+
+@dataclass(frozen=True, slots=True)
+class RemoteCall(Call):
+    """One that waits on a server. It changes nothing, so after an `OutageError` it is run again."""
+
+    settings: RemoteSettings
+
+    def run(self) -> Any:
+        with idle():
+            return self.program(self.inputs)
+
+
+# Whoever rations the processor among threads sets this, to hear when one of them only waits.
+while_idle: ContextVar[Callable[[], AbstractContextManager[object]]] = ContextVar(
+    "while_idle", default=nullcontext
+)
+
+
+def idle() -> AbstractContextManager[object]:
+    """Around a wait, during which another session may have this thread's turn."""
+    return while_idle.get()()
 
 
 Calls: TypeAlias = Generator[Call, Any, R]

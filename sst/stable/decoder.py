@@ -1,7 +1,8 @@
-"""A model's decoder over one fixed input, keeping its caches between calls."""
+"""A model's decoder over one fixed input: the two kinds, and the one for our own networks."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
@@ -15,8 +16,40 @@ class Prediction:
     probs: Array
     wait: float | None  # the gate's P(EOS); None for a model without one
 
+    @classmethod
+    def among(cls, likeliest: Mapping[int, float], size: int) -> "Prediction":
+        """From the probabilities of a few tokens. The rest of the `size` count as impossible."""
+        known = {token: prob for token, prob in likeliest.items() if 0 <= token < size}
+        probs = np.zeros(size, np.float32)
+        probs[list(known)] = list(known.values())
+        return cls(probs, None)
+
+
+# A prediction for each place, with the token that the next prediction takes to stand there.
+Run: TypeAlias = Iterable[tuple[Prediction, int | None]]
+
+
+class ParallelDecoder(Protocol):
+    """Checks a guess in the same pass as the forced tokens."""
+
+    def predict(self, tokens: Sequence[int], guess: Sequence[int]) -> Calls[list[Prediction]]:
+        """What follows `tokens`, and then each token of `guess`."""
+
+
+@runtime_checkable
+class GreedyDecoder(Protocol):
+    """Writes on by itself, as a server does. It is asked again wherever a draft leaves its path."""
+
+    def run(self, tokens: Sequence[int], most: int) -> Calls[Run]:
+        """Its own way on from `tokens`: at least one place, and no more than `most` are needed."""
+
+
+AnyDecoder: TypeAlias = ParallelDecoder | GreedyDecoder
+
 
 class Decoder:
+    """Keeps its caches between calls."""
+
     def __init__(
         self,
         program: Program,

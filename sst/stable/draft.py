@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sst.nn.calls import Calls
-from sst.stable.decoder import Decoder, Prediction
+from sst.stable.decoder import AnyDecoder, GreedyDecoder, Prediction, Run
 from sst.stable.units import Vocabulary
 
 _SURE_OF_BREAK = 0.6
@@ -33,7 +33,7 @@ class Draft:
 
 
 def write_draft(
-    decoder: Decoder,
+    decoder: AnyDecoder,
     vocabulary: Vocabulary,
     forced: Sequence[int],
     guess: Sequence[int],
@@ -47,17 +47,17 @@ def write_draft(
     """
     draft, tokens = Draft(), list(forced)
     while True:
-        guess = guess[: max(budget - len(tokens), 0)]
-        predictions = yield from decoder.predict(tokens, guess)
-        for prediction, guessed in zip(predictions, [*guess, None], strict=True):
+        run = yield from _run(decoder, tokens, guess, max(budget - len(tokens), 0))
+        for prediction, guessed in run:
             followers = vocabulary.followers(tokens)
             draft.breaks.append(
                 followers is not None and prediction.probs.sum(where=followers) >= _SURE_OF_BREAK
             )
-            token, margin = _best(prediction, vocabulary, tokens, is_first=not draft.tokens)
+            token, margin, is_possible = _best(prediction, vocabulary, tokens, not draft.tokens)
             delta = margin if prediction.wait is None else 1 - 2 * prediction.wait
             goes_on = (to_the_end and margin >= 0) or (floor is not None and delta >= floor)
-            if not goes_on or len(tokens) >= budget:
+            # A decoder that names only its likeliest tokens may have named none that can follow.
+            if not (goes_on and is_possible) or len(tokens) >= budget:
                 draft.runner_up, draft.text = [token], vocabulary.text(draft.tokens)
                 return draft
             tokens.append(token)
@@ -69,15 +69,22 @@ def write_draft(
         guess = ()
 
 
+def _run(decoder: AnyDecoder, tokens: Sequence[int], guess: Sequence[int], room: int) -> Calls[Run]:
+    if isinstance(decoder, GreedyDecoder):
+        return (yield from decoder.run(tuple(tokens), room + 1))
+    predictions = yield from decoder.predict(tokens, guess[:room])
+    return zip(predictions, [*guess[:room], None], strict=True)
+
+
 def _best(
     prediction: Prediction, vocabulary: Vocabulary, tokens: Sequence[int], is_first: bool
-) -> tuple[int, float]:
-    """The best token that may follow, and by how much it is likelier than the decoder's EOS."""
+) -> tuple[int, float, bool]:
+    """The best token that may follow, its lead over the decoder's EOS, and if it has any chance."""
     probs = prediction.probs
     allowed = probs * vocabulary.openers(tokens) if is_first and tokens else probs.copy()
-    allowed[[vocabulary.eos, *looping(tokens)]] = -1
+    allowed[vocabulary.unwritten] = allowed[looping(tokens)] = -1
     token = int(allowed.argmax())
-    return token, float(probs[token] - probs[vocabulary.eos])
+    return token, float(allowed[token] - probs[vocabulary.ends].sum()), bool(allowed[token] > 0)
 
 
 def looping(tokens: Sequence[int]) -> list[int]:

@@ -4,7 +4,7 @@ import math
 
 from sst.config.cascade import DecodingSettings
 from sst.nn.calls import Calls
-from sst.stable.decoder import Decoder
+from sst.stable.decoder import AnyDecoder
 from sst.stable.draft import Draft, write_draft
 from sst.stable.labels import common_prefix
 from sst.stable.units import Vocabulary
@@ -31,7 +31,7 @@ class StablePrefix:
 
     def advance(
         self,
-        decoder: Decoder,
+        decoder: AnyDecoder,
         budget: int,
         ease: float = 0.0,
         units_read: int | None = None,
@@ -58,7 +58,7 @@ class StablePrefix:
             count -= 1
         return self._commit(draft, count)
 
-    def flush(self, decoder: Decoder, budget: int) -> Calls[list[int]]:
+    def flush(self, decoder: AnyDecoder, budget: int) -> Calls[list[int]]:
         """The input is finished: commit everything that the model has left to write."""
         draft = yield from write_draft(
             decoder, self._vocabulary, self.tokens, self._guess, budget, None, to_the_end=True

@@ -37,15 +37,27 @@ class Piece:
 class Vocabulary:
     """What the shared rule has to know about one model's tokens in one language."""
 
-    def __init__(self, spellings: Sequence[bytes], eos: int, spaced: bool) -> None:
-        self.eos, self._spellings, self._spaced = eos, spellings, spaced
+    def __init__(
+        self, spellings: Sequence[bytes], eos: int | Sequence[int], spaced: bool, mute: bool = False
+    ) -> None:
+        """With several ids for `eos`, P(EOS) is their sum.
+
+        `mute` keeps tokens that spell nothing out of drafts, for a decoder that suppresses none.
+        """
+        self.ends = [eos] if isinstance(eos, int) else list(dict.fromkeys(eos))
+        self.eos, self._spellings, self._spaced = self.ends[0], spellings, spaced
+        silent = [token for token, spelling in enumerate(spellings) if mute and not spelling]
+        self.unwritten = np.array([*self.ends, *silent])  # never part of a draft
         texts = [spelling.decode(errors="replace") for spelling in spellings]
         self._trailing = np.array([_TRAILING.fullmatch(text) is not None for text in texts])
         lead = np.array([spelling[0] if spelling else 0x80 for spelling in spellings])
         self._starts_character: Mask = (lead & 0xC0) != 0x80
         self._starts_word: Mask = (lead == ord(" ")) | (not spaced and lead >= 0xC0)
-        self._starts_word[eos] = self._starts_character[eos] = True
+        self._starts_word[self.ends] = self._starts_character[self.ends] = True
         self._word_or_trailing: Mask = self._starts_word | self._trailing
+
+    def __len__(self) -> int:
+        return len(self._spellings)
 
     def text(self, tokens: Sequence[int]) -> str:
         return self._bytes(tokens).decode(errors="ignore")

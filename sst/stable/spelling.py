@@ -1,0 +1,29 @@
+"""The bytes that each token of a tokenizer stands for."""
+
+import re
+
+from tokenizers import Tokenizer
+
+# Byte-level BPE writes printable bytes as themselves, and the rest from U+0100 on.
+_PRINTABLE = {*range(33, 127), *range(161, 173), *range(174, 256)}
+_TO_BYTE = dict(enumerate(sorted(set(range(256)) - _PRINTABLE), 256))
+_LONE_BYTE = re.compile(r"<0x([0-9A-F]{2})>")
+
+
+def spellings(tokenizer: Tokenizer, size: int) -> list[bytes]:
+    """Of ids below `size`, for byte-level BPE or SentencePiece. Added tokens spell nothing."""
+    spell = _spell_byte_level if "ByteLevel" in repr(tokenizer.decoder) else spell_piece
+    added = tokenizer.get_added_tokens_decoder()
+    tokens = (None if index in added else tokenizer.id_to_token(index) for index in range(size))
+    return [b"" if token is None else spell(token) for token in tokens]
+
+
+def spell_piece(piece: str) -> bytes:
+    """A token of SentencePiece."""
+    if lone := _LONE_BYTE.fullmatch(piece):
+        return bytes.fromhex(lone[1])
+    return piece.replace("▁", " ").encode()
+
+
+def _spell_byte_level(token: str) -> bytes:
+    return token.translate(_TO_BYTE).encode("latin-1")
