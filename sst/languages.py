@@ -21,6 +21,14 @@ def normalise(name: str) -> str:
     return code
 
 
+def parse_pair(pair: str) -> tuple[str, str]:
+    """The codes of a source and a target written as `en-zh`."""
+    names = pair.split("-")
+    if len(names) != 2:
+        raise ConfigError(f"{pair!r} is not a pair of languages, such as 'en-zh'")
+    return normalise(names[0]), normalise(names[1])
+
+
 def english_name(code: str) -> str:
     from langcodes import Language
 

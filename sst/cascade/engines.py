@@ -1,18 +1,24 @@
 """The loaded models, shared by every pipeline and session that asks for them."""
 
-from functools import cache
-from threading import Lock
-from typing import TypeVar
+from collections.abc import Callable
+from typing import Protocol, TypeVar
 
-from sst.asr.whisper.engine import DEFAULT_MODEL, WhisperEngine
+from sst.asr.whisper.engine import WhisperEngine
+from sst.catalogue import choice
+from sst.catalogue.choice import Choice, Job
 from sst.config import Settings
 from sst.config.cascade import AsrSettings, DecodingSettings, MtSettings
 from sst.events import SessionWarning
-from sst.mt.catalogue import model_for
-from sst.mt.t5.engine import T5Engine
+from sst.mt.backends import load_translator
+from sst.mt.protocol import Request, Translator
 from sst.nn.runtime import Runtime
+from sst.nn.shared import Shared
 
 Decoding = TypeVar("Decoding", bound=DecodingSettings)
+T = TypeVar("T")
+
+# Streams read these, and engines do not: sessions that differ only in them share an engine.
+_PER_STREAM = {"policy", "tau", "k", "rollback", "step_ms"}
 
 
 class Engines:
@@ -20,30 +26,54 @@ class Engines:
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
-        self._runtime = Runtime.choose(self.settings.device, self.settings.threads)
-        self._recognisers, self._translators = cache(WhisperEngine), cache(T5Engine)
-        self._loading = Lock()
+        self.runtime = Runtime.choose(self.settings.device, self.settings.threads)
+        self._shared = Shared()
 
-    def recogniser(self, settings: AsrSettings) -> WhisperEngine:
-        model = DEFAULT_MODEL if settings.model == "auto" else settings.model
-        with self._loading:
-            return self._recognisers(model, settings.adapter, self._runtime)
+    def recogniser(self, settings: AsrSettings, language: str | None = None) -> WhisperEngine:
+        return self.choose_recogniser(settings, language).engine
 
-    def translator(self, settings: MtSettings, source: str, target: str) -> T5Engine:
-        model = model_for(source, target) if settings.model == "auto" else settings.model
-        with self._loading:
-            return self._translators(model, settings.adapter, source, target, self._runtime)
+    def translator(self, settings: MtSettings, source: str, target: str) -> Translator:
+        return self.choose_translator(settings, source, target).engine
+
+    def choose_recogniser(
+        self, settings: AsrSettings, language: str | None
+    ) -> Choice[WhisperEngine]:
+        def load(model: str) -> WhisperEngine:
+            return self._shared(WhisperEngine, model, settings.adapter, self.runtime)
+
+        job = choice.recognition(settings, language, self.runtime.device)
+        return self._choose(job, settings, load)
+
+    def choose_translator(
+        self, settings: MtSettings, source: str, target: str
+    ) -> Choice[Translator]:
+        def load(model: str) -> Translator:
+            request = Request(model, source, target, settings, self.runtime, self._shared)
+            return load_translator(request)
+
+        job = choice.translation(settings, source, target, self.runtime.device)
+        return self._choose(job, settings, load)
+
+    def _choose(self, job: Job, settings: DecodingSettings, load: Callable[[str], T]) -> Choice[T]:
+        """A stand-in is kept too, so that no later session waits for the hub again."""
+        key = job, settings.model_dump_json(exclude=_PER_STREAM)
+        return self._shared.keyed(key, lambda: choice.first_available(job, load))
 
 
-def suited(
-    settings: Decoding, engine: WhisperEngine | T5Engine, job: str
-) -> tuple[Decoding, list[SessionWarning]]:
+class _Engine(Protocol):
+    @property
+    def is_tuned(self) -> bool: ...
+    @property
+    def description(self) -> str: ...
+
+
+def suited(settings: Decoding, engine: _Engine, job: str) -> tuple[Decoding, list[SessionWarning]]:
     """The τ rule needs a tuned model; one for which no adapter is shipped gets local agreement."""
     if engine.is_tuned or (settings.adapter, settings.policy) != ("auto", "tau"):
         return settings, []
     message = (
         f"No adapter is shipped for {job} with {engine.description}, so its text comes later and "
-        "is worse. `sst train` makes one."
+        "is worse. `sst train` makes one for the kinds of model that it can tune."
     )
     warning = SessionWarning(code="untuned", message=message)
     return settings.model_copy(update={"policy": "agreement"}), [warning]

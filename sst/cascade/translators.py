@@ -1,19 +1,32 @@
 """The translators from one language into each of a session's targets."""
 
+from collections import defaultdict, deque
 from collections.abc import Generator, Iterable
 from typing import Any, TypeAlias
 
-from sst import languages
+from sst import catalogue, languages
 from sst.cascade.engines import Engines, suited
+from sst.catalogue import choice
 from sst.config.cascade import MtSettings
 from sst.errors import ConfigError
 from sst.events import Event, SessionWarning, Target
-from sst.mt.catalogue import model_for
+from sst.mt.protocol import Exchange, Translator
 from sst.mt.stream import Translation
 from sst.nn.calls import Call
 
 # What the cascade is made of: it yields events to emit, and calls to run and send back.
 Steps: TypeAlias = Generator[Call | Event, Any, None]
+
+_LINES_REMEMBERED = 32
+
+
+class History:
+    """One talk's latest finished lines, by target language: a translator's context."""
+
+    def __init__(self) -> None:
+        self.lines: dict[str, deque[Exchange]] = defaultdict(
+            lambda: deque(maxlen=_LINES_REMEMBERED)
+        )
 
 
 class Translators:
@@ -25,19 +38,31 @@ class Translators:
         for target in self.targets:  # all of them, before any download
             if target == source:
                 raise ConfigError(f"{source} is the source language, and cannot be a target too")
-            if settings.model == "auto":
-                model_for(source, target)
-        self._engines = {t: engines.translator(settings, source, t) for t in self.targets}
-        self.models = {f"mt.{t}": engine.description for t, engine in self._engines.items()}
+            choice.translation(settings, source, target, engines.runtime.device)
+        self.models: dict[str, str] = {}
         self.warnings: list[SessionWarning] = []
-        self._settings = {}
-        for target, engine in self._engines.items():
-            self._settings[target], warnings = suited(settings, engine, f"{source} to {target}")
-            self.warnings += warnings
+        self._engines: dict[str, tuple[Translator, MtSettings]] = {}
+        for target in self.targets:
+            chosen = engines.choose_translator(settings, source, target)
+            engine = chosen.engine
+            own = settings if engine.is_tuned else _with_policy_of(chosen.model, settings)
+            own, warnings = suited(own, engine, f"{source} to {target}")
+            self._engines[target] = engine, own
+            self.models[f"mt.{target}"] = engine.description
+            self.warnings += *chosen.warnings, *warnings
 
-    def begin(self, line: int) -> "Translations":
-        streams = {t: Translation(engine, self._settings[t]) for t, engine in self._engines.items()}
+    def begin(self, line: int, history: History | None = None) -> "Translations":
+        earlier = (history or History()).lines
+        streams = {t: Translation(*self._engines[t], earlier[t]) for t in self.targets}
         return Translations(line, streams)
+
+
+def _with_policy_of(model: str, settings: MtSettings) -> MtSettings:
+    """The catalogue's policy replaces a preset's τ rule, but not its `offline`."""
+    entry = catalogue.find(model)
+    if entry is None or settings.policy != "tau":
+        return settings
+    return settings.with_defaults({"policy": entry.policy})
 
 
 class Translations:

@@ -1,7 +1,24 @@
 """Settings of the translator."""
 
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
 from sst.config.decoding import DecodingSettings
+from sst.config.section import ANY_CASE
+from sst.languages import parse_pair
+
+Backend = Annotated[Literal["auto", "onnx", "ctranslate2", "transformers"], ANY_CASE]
 
 
 class MtSettings(DecodingSettings):
-    pass
+    models: dict[str, str] = Field({}, description="`model` for single pairs, such as `en-zh`")
+    backend: Backend = Field("auto", description="what runs the model; `auto` goes by its type")
+
+    def model_named_for(self, source: str, target: str) -> str:
+        return self.models.get(f"{source}-{target}", self.model)
+
+    @field_validator("models")
+    @classmethod
+    def _normalise_pairs(cls, models: dict[str, str]) -> dict[str, str]:
+        return {"-".join(parse_pair(pair)): model for pair, model in models.items()}

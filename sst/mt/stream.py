@@ -1,8 +1,10 @@
 """Translation of one line, as its source grows."""
 
+from collections.abc import MutableSequence
+
 from sst import languages
 from sst.config.cascade import MtSettings
-from sst.mt.t5.engine import T5Engine
+from sst.mt.protocol import Exchange, Reader, Translator
 from sst.nn.calls import Calls
 from sst.stable.prefix import StablePrefix
 from sst.stable.units import split_units
@@ -11,8 +13,16 @@ _EASE_PER_UNIT = 0.35
 
 
 class Translation:
-    def __init__(self, engine: T5Engine, settings: MtSettings) -> None:
+    def __init__(
+        self,
+        engine: Translator,
+        settings: MtSettings,
+        history: MutableSequence[Exchange] | None = None,
+    ) -> None:
+        """`history` holds the talk's finished lines. This one joins them when it is closed."""
         self._engine = engine
+        self._history = [] if history is None else history
+        self._reader: Reader | None = None
         self._is_offline = settings.policy == "offline"
         self._prefix = StablePrefix(engine.vocabulary, settings)
 
@@ -22,9 +32,13 @@ class Translation:
             return ""
         engine, prefix = self._engine, self._prefix
         is_first = not prefix.tokens
-        decoder, budget = yield from engine.read(source, closed)
+        if self._reader is None:  # only now has the line before this one been finished
+            self._reader = engine.begin(tuple(self._history))
+        decoder, budget = yield from self._reader.read(source, closed)
         if closed:
             tokens = yield from prefix.flush(decoder, budget)
+            if whole := engine.vocabulary.text(prefix.tokens).strip():
+                self._history.append(Exchange(source, whole))
         else:
             read = len(split_units(source, languages.is_spaced(engine.source)))
             behind = read - len(engine.vocabulary.pieces(prefix.tokens))

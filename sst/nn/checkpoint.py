@@ -1,8 +1,7 @@
-"""A base model's files, from the Hugging Face hub or a folder."""
+"""A base model's tensors, for the networks in this package."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,10 @@ from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
 
 from sst.errors import ModelError
+from sst.nn.hub import config_of as config_of
+from sst.nn.hub import fetch as fetch
+from sst.nn.hub import fetch_model as fetch_model
+from sst.nn.hub import model_type as model_type
 from sst.nn.ops import Array
 
 _WEIGHTS = "model.safetensors"
@@ -69,24 +72,3 @@ class Checkpoint(Mapping[str, Array]):
 
     def _json(self, file: str) -> dict[str, Any]:
         return dict(json.loads(self._paths[file].read_bytes()))
-
-
-def fetch(model: str, file: str) -> Path:
-    """One file of a model. The hub is asked only for what the cache lacks."""
-    folder = Path(model).expanduser()
-    if folder.is_dir():
-        if not (folder / file).is_file():
-            raise ModelError(f"the model folder {model} has no {file}")
-        return folder / file
-
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    try:
-        cached = try_to_load_from_cache(model, file)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(model, file))
-    except Exception as error:  # the hub's client raises its own, its transport's and the OS's
-        cause = str(error).strip().partition("\n")[0]
-        raise ModelError(
-            f"cannot download the model {model} ({cause}). Check the name and the connection, "
-            "or set asr.model or mt.model to a folder that holds the model"
-        ) from None

@@ -1,9 +1,12 @@
 """T5 for one pair of languages, loaded once and shared by every line."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Self
 
 from sst.errors import ModelError
+from sst.mt.protocol import Exchange, Request
 from sst.mt.t5.model import T5Model
 from sst.nn.adapter import find_adapter
 from sst.nn.calls import Call, Calls
@@ -36,6 +39,9 @@ class T5Engine:
         self._encode, self._decode = runtime.programs(base, found, "int8-blocks", *halves)
         self._task_length = len(self._model.source_tokens("", source, target, closed=False))
 
+    def begin(self, earlier: Sequence[Exchange]) -> Self:
+        return self
+
     def read(self, text: str, closed: bool) -> Calls[tuple[Decoder, int]]:
         """A decoder for the line so far, and the most tokens that its translation may have."""
         model = self._model
@@ -52,3 +58,14 @@ class T5Engine:
         decoder, budget = yield from self.read(text, closed)
         floor = None if closed else 0.0
         return (yield from write_draft(decoder, self.vocabulary, [], [], budget, floor, closed))
+
+
+def load(request: Request) -> T5Engine:
+    return request.shared(
+        T5Engine,
+        request.model,
+        request.settings.adapter,
+        request.source,
+        request.target,
+        request.runtime,
+    )

@@ -1,0 +1,86 @@
+"""From the settings to a model: which to try, and taking the first that can be fetched."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from sst import catalogue
+from sst.config.decoding import DecodingSettings
+from sst.config.mt import MtSettings
+from sst.errors import ModelError
+from sst.events import SessionWarning
+from sst.nn.hub import UnavailableError
+
+T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job:
+    """Something to be done, and the models to try for it, the best first."""
+
+    title: str
+    setting: str  # the one that names a model for it
+    candidates: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Choice(Generic[T]):
+    model: str
+    engine: T
+    warnings: tuple[SessionWarning, ...] = ()
+
+
+def recognition(settings: DecodingSettings, language: str | None, device: str) -> Job:
+    if settings.model != "auto" or settings.remote.url:
+        return Job("recognition", "asr.model", (settings.model,))
+    names = catalogue.recognisers_for(language, _device_for(settings, device))
+    return Job("recognition", "asr.model", names)
+
+
+def translation(settings: MtSettings, source: str, target: str, device: str) -> Job:
+    title, setting = f"{source} to {target}", f"mt.models.{source}-{target}"
+    named = settings.model_named_for(source, target)
+    if named != "auto" or settings.remote.url:
+        return Job(title, setting, (named,))
+    names = catalogue.translators_for(source, target, _device_for(settings, device))
+    return Job(title, setting, names)
+
+
+def first_available(job: Job, load: Callable[[str], T]) -> Choice[T]:
+    """Only a failed download moves on to the next model. Any other fault is the user's to see."""
+    failures: list[UnavailableError] = []
+    for model in job.candidates:
+        if terms := catalogue.terms_of(model):
+            _log.warning(terms)  # before the download
+        try:
+            engine = load(model)
+        except UnavailableError as failure:
+            failures.append(failure)
+            continue
+        if not failures:
+            return Choice(model, engine)
+        message = (
+            f"Using {model} for {job.title}, which is worse than the first choice: "
+            f"{_explain(job, failures)}."
+        )
+        return Choice(model, engine, (SessionWarning(code="stand_in", message=message),))
+    raise ModelError(_explain(job, failures))
+
+
+def _explain(job: Job, failures: Sequence[UnavailableError]) -> str:
+    first, *others = failures
+    nor = "".join(f", nor {failure.model}" for failure in others)
+    general = job.setting.partition(".")[0] + ".model"
+    settings = general if general == job.setting else f"{general} or {job.setting}"
+    return (
+        f"cannot download the model {first.model} ({first.cause}){nor}. Check the name and the "
+        f"connection, or set {settings} to a folder that holds the model"
+    )
+
+
+def _device_for(settings: DecodingSettings, device: str) -> str:
+    """An `adapter` setting is meant for one model, so with it the hardware changes nothing."""
+    return device if settings.adapter == "auto" else "cpu"

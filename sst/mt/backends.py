@@ -1,0 +1,39 @@
+"""Which back end runs a translator. Each is a module with `load(request) -> Translator`."""
+
+from importlib import import_module
+
+from sst.errors import ModelError
+from sst.mt.protocol import Request, Translator
+from sst.nn.hub import config_of, model_type
+
+# Imported only when chosen, since most of them bring a large library.
+_MODULES = {
+    "onnx": "sst.mt.t5.engine",
+    "ctranslate2": "sst.mt.ct2.engine",
+    "transformers": "sst.mt.causal.local",
+    "remote": "sst.mt.causal.remote",
+}
+_BY_MODEL_TYPE = {"t5": "onnx", "marian": "ctranslate2", "m2m_100": "ctranslate2"}
+
+
+def load_translator(request: Request) -> Translator:
+    translator: Translator = import_module(_MODULES[_backend_for(request)]).load(request)
+    return translator
+
+
+def _backend_for(request: Request) -> str:
+    if request.settings.remote.url:
+        return "remote"
+    if request.settings.backend != "auto":
+        return request.settings.backend
+    kind, config = model_type(request.model), config_of(request.model)
+    if kind == "t5" and config.get("feed_forward_proj", "relu") != "relu":
+        return "ctranslate2"  # Flan-T5: our own network lacks its gated layers
+    if kind in _BY_MODEL_TYPE:
+        return _BY_MODEL_TYPE[kind]
+    if config.get("is_encoder_decoder"):
+        raise ModelError(
+            f"{request.model} is a {kind} model, and a translator must be a causal language "
+            f"model or one of {', '.join(_BY_MODEL_TYPE)}"
+        )
+    return "transformers"

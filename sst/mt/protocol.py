@@ -1,0 +1,51 @@
+"""What a translation back end is asked for, and what it gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from sst.config.mt import MtSettings
+from sst.nn.calls import Calls
+from sst.nn.runtime import Runtime
+from sst.nn.shared import Shared
+from sst.stable.decoder import Decoder
+from sst.stable.units import Vocabulary
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a back end's `load` is given."""
+
+    model: str  # a hub name or a folder; `auto` only for a server that was not named
+    source: str
+    target: str
+    settings: MtSettings  # the engine is shared by sessions whose policies differ
+    runtime: Runtime
+    shared: Shared  # for weights that serve several pairs
+
+
+class Exchange(NamedTuple):
+    """A finished line and its translation."""
+
+    source: str
+    target: str
+
+
+class Reader(Protocol):
+    """A model's side of one line. It may keep caches from step to step."""
+
+    def read(self, text: str, closed: bool) -> Calls[tuple[Decoder, int]]:
+        """A decoder for the line so far, and the most tokens that its translation may have."""
+
+
+class Translator(Protocol):
+    """A model for one pair of languages, shared by every line of every session."""
+
+    source: str
+    target: str
+    description: str  # for `session.start`
+    is_tuned: bool  # whether its EOS means "wait"
+    vocabulary: Vocabulary
+
+    def begin(self, earlier: Sequence[Exchange]) -> Reader:
+        """For a new line, after the talk's latest ones, oldest first."""

@@ -1,0 +1,137 @@
+"""A model's files, from a folder or the Hugging Face hub. The hub's cache is tried first."""
+
+import json
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sst.errors import ModelError
+
+_CONFIG = "config.json"
+# The better format first. Either may be cut into shards, which an index file lists.
+_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+_VOCABULARIES = ("tokenizer.json", "vocab.json", "spiece.model", "tokenizer.model")
+_SMALL_FILES = (".json", ".jinja", ".model", ".spm", ".txt")
+
+
+class UnavailableError(ModelError):
+    """The hub did not give a model. Another may serve in its place."""
+
+    def __init__(self, model: str, cause: str) -> None:
+        super().__init__(model, cause)
+        self.model, self.cause = model, cause
+
+    def __str__(self) -> str:
+        return (
+            f"cannot download the model {self.model} ({self.cause}). Check the name and the "
+            "connection, or set asr.model or mt.model to a folder that holds the model"
+        )
+
+
+def fetch(model: str, file: str) -> Path:
+    """One file of a model."""
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        if not (folder / file).is_file():
+            raise ModelError(f"the model folder {model} has no {file}")
+        return folder / file
+    if model.startswith(("/", ".", "~")):
+        raise ModelError(f"there is no model folder {model}")
+
+    from huggingface_hub import hf_hub_download
+
+    with _asking_for(model):
+        return _cached(model, file) or Path(hf_hub_download(model, file))
+
+
+def fetch_model(model: str, weights: bool = True) -> Path:
+    """A folder with the model's settings, its tokenizer and, if asked, its weights."""
+    folder = fetch(model, _CONFIG).parent
+    if _is_whole(folder, weights):
+        return folder
+    if Path(model).expanduser().is_dir():
+        if weights and not weight_files(folder):
+            raise ModelError(
+                f"the model folder {model} lacks {' or '.join(_WEIGHTS)}, or one of their shards"
+            )
+        return folder
+
+    from huggingface_hub import hf_hub_download, list_repo_files
+
+    with _asking_for(model):
+        offered = [name for name in list_repo_files(model) if "/" not in name]
+        small = [name for name in offered if name.endswith(_SMALL_FILES)]
+        # What `_is_whole` looks for comes last, so that an interrupted download is taken up again.
+        for name in sorted(small, key=lambda name: name in _VOCABULARIES):
+            folder = Path(hf_hub_download(model, name)).parent
+        for name in _weight_names(folder, offered) if weights else ():
+            hf_hub_download(model, name, revision=folder.name)
+    if weights and not weight_files(folder):
+        raise ModelError(f"the model {model} has neither {' nor '.join(_WEIGHTS)}")
+    return folder
+
+
+def is_downloaded(model: str) -> bool:
+    """Whether the hub's cache holds all of a model."""
+    config = _cached(model, _CONFIG)
+    return config is not None and _is_whole(config.parent, weights=True)
+
+
+def config_of(model: str) -> dict[str, Any]:
+    """The model's `config.json`, and nothing else of it."""
+    return _read_json(fetch(model, _CONFIG))
+
+
+def model_type(model: str) -> str:
+    found = config_of(model).get("model_type")
+    if not isinstance(found, str):
+        raise ModelError(f"the {_CONFIG} of {model} names no model_type")
+    return found
+
+
+def weight_files(folder: Path) -> list[Path]:
+    """All the files that hold the weights, or none if one is missing."""
+    present = {path.name for path in folder.iterdir() if path.is_file()}
+    names = _weight_names(folder, present)
+    return [folder / name for name in names] if present.issuperset(names) else []
+
+
+def _weight_names(folder: Path, offered: Collection[str]) -> list[str]:
+    for name in _WEIGHTS:
+        if name in offered:
+            return [name]
+        if (index := f"{name}.index.json") in offered:
+            return sorted(set(_read_json(folder / index).get("weight_map", {}).values()))
+    return []
+
+
+def _is_whole(folder: Path, weights: bool) -> bool:
+    has_tokenizer = any((folder / name).is_file() for name in _VOCABULARIES)
+    return has_tokenizer and (not weights or bool(weight_files(folder)))
+
+
+def _cached(model: str, file: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    cached = try_to_load_from_cache(model, file)
+    return Path(cached) if isinstance(cached, str) else None
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise ModelError(f"cannot read {path}: {error}") from None
+
+
+@contextmanager
+def _asking_for(model: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the hub's client raises its own, its transport's and the OS's
+        # It blames the connection for a refusal too, and keeps the real answer as the cause.
+        answer = getattr(error.__cause__ or error, "response", None)
+        status = getattr(answer, "status_code", None)
+        cause = str(error).strip().partition("\n")[0]
+        raise UnavailableError(model, f"the hub answered {status}" if status else cause) from None
