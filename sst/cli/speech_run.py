@@ -10,8 +10,8 @@ from sst.cli import progress
 from sst.cli.audio_input import AudioInput
 from sst.cli.live import LiveDisplay, can_redraw
 from sst.cli.writers import JsonLinesWriter, TranscriptWriter
-from sst.errors import InputError, SstError
-from sst.events import Event
+from sst.errors import InputError, ModelError, SstError
+from sst.events import Event, SessionEnd
 
 if TYPE_CHECKING:
     from sst.cascade import Session
@@ -57,7 +57,10 @@ def translate(session: "Session", audio: Iterable[Samples], view: View) -> None:
         else:
             _show(session.finish("error", str(error)), view)
         raise
-    _show(session.finish(), view)
+    *_, end = last = session.finish()
+    _show(last, view)
+    if isinstance(end, SessionEnd) and end.reason == "error":
+        raise ModelError(end.message)
 
 
 def _show(events: Iterable[Event], view: View) -> None:

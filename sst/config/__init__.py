@@ -109,7 +109,8 @@ def _explain(problem: Mapping[str, Any]) -> str:
         example = next(name for name in setting_keys() if name.startswith(f"{key}."))
         return f"{key!r} is a section: set one of its keys, such as {example}"
     reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    return f"bad value {value!r} for {key}: {reason}" if key else f"bad settings: {reason}"
+    shown = "" if key.endswith(("url", "api_key")) else f" {value!r}"  # either may hold a password
+    return f"bad value{shown} for {key}: {reason}" if key else f"bad settings: {reason}"
 
 
 def _suggestion(unknown: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from sst.config import Settings
 
 _PACKAGE = Path(__file__).parents[1]
-_DECIDES_EVENTS = ("adapters", "asr", "audio", "cascade", "mt", "nn", "stable")
+_DECIDES_EVENTS = ("adapters", "asr", "audio", "cascade", "mt", "nn", "remote", "stable")
 
 
 def digest(*values: Any) -> str:

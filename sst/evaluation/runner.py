@@ -13,7 +13,7 @@ from sst.evaluation import fingerprint
 from sst.evaluation.files import write_lines, write_text
 from sst.evaluation.reference import Reference
 from sst.evaluation.timed_text import run_timed_text
-from sst.events import Event, SessionEnd
+from sst.events import Event, SessionEnd, SessionWarning
 
 if TYPE_CHECKING:
     from sst.cascade import Engines
@@ -44,6 +44,8 @@ class Runner:
         for event in self._events(reference):
             if isinstance(event, SessionEnd) and event.reason == "error":
                 raise InputError(event.message)
+            if isinstance(event, SessionWarning) and event.code == "outage":
+                raise InputError(f"an outage would spoil the scores: {event.message}")
             lines.append(event.to_json())
             on_event(event)
         write_text(stamp_path, "")  # the old stamp must never vouch for the new log
