@@ -1,6 +1,7 @@
 """One session's way from samples to events: a state machine with no I/O, clock or threads."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,10 +9,12 @@ from sst.asr.stream import Recognition, Word
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.speech import SpeechDetector
 from sst.audio.vad import BLOCK
+from sst.cascade.backlog import Backlog, Break
 from sst.cascade.lines import Lines
 from sst.cascade.translators import Steps
 from sst.config.cascade import EndpointSettings
-from sst.events import Event, LineEndReason, Tentative
+from sst.events import Event, LineEndReason, SessionWarning, Tentative
+from sst.nn.calls import Call
 
 
 class Flow:
@@ -25,12 +28,13 @@ class Flow:
         language: str,
         consumed: int,
     ) -> None:
-        self._recognise, self._lines = recognise, lines
+        self._recognise, self.lines = recognise, lines
         self._endpoint, self._language = endpoint, language
         self._detector = SpeechDetector(endpoint)
         self._recognition: Recognition | None = None
         self._pending: Samples = np.zeros(0, np.float32)
         self._shown_tail = (0, "")
+        self.backlog = Backlog()
         self.consumed = consumed
 
     @property
@@ -40,34 +44,55 @@ class Flow:
             return round(self._recognition.spoken_until_s * SAMPLE_RATE)
         return self.consumed - self._detector.undecided
 
-    def hear(self, samples: Samples) -> Steps:
-        self._pending = np.concatenate([self._pending, samples])
-        while len(self._pending) >= BLOCK:
-            block, self._pending = self._pending[:BLOCK].copy(), self._pending[BLOCK:]
-            self.consumed += BLOCK
-            change = self._detector.hear(block)
-            if change == "start":
-                block = self._detector.take_onset()
-                self._recognition = self._recognise(self.consumed - len(block))
-            if self._recognition is None:
-                continue
-            self._recognition.add(block)
-            if change == "pause":
-                yield from self._flush("pause")
-            elif self._recognition.is_due:
-                yield from self._commit((yield from self._recognition.step()))
+    @property
+    def has_more(self) -> bool:
+        return bool(self.backlog) or len(self._pending) >= BLOCK
 
-    def break_off(self, reason: LineEndReason) -> Steps:
-        """Commit and translate all that has been heard; what follows is heard afresh."""
-        rest, self._pending = self._pending, self._pending[:0]
-        self.consumed += len(rest)
-        self._detector = SpeechDetector(self._endpoint)
-        if self._recognition:
-            self._recognition.add(rest)
-            yield from self._flush(reason)
+    def recognise(self) -> Steps:
+        """Go through the backlog up to the next decision, after which the lines are translated."""
+        while self.has_more:
+            if len(self._pending) >= BLOCK:
+                if (yield from self._hear_block()):
+                    return
+            elif (cut := self.backlog.next_break) and self._recognition:
+                rest, self._pending = self._pending, self._pending[:0]
+                self.consumed += len(rest)
+                self._recognition.add(rest)
+                yield from self._flush(cut.reason)
+                return
+            elif isinstance(item := self.backlog.take(), Break):
+                yield from self._pass(item)
+            else:
+                self._pending = np.concatenate([self._pending, item])
 
-    def abandon(self) -> Iterator[Event]:
-        return self._lines.abandon()
+    def _hear_block(self) -> Generator[Call | Event, Any, bool]:
+        """Gives whether the recogniser ran."""
+        block, self._pending = self._pending[:BLOCK].copy(), self._pending[BLOCK:]
+        self.consumed += BLOCK
+        change = self._detector.hear(block)
+        if change == "start":
+            block = self._detector.take_onset()
+            self._recognition = self._recognise(self.consumed - len(block))
+        if self._recognition is None:
+            return False
+        self._recognition.add(block)
+        if change == "pause":
+            yield from self._flush("pause")
+        elif self._recognition.is_due:
+            yield from self._commit((yield from self._recognition.step()))
+        else:
+            return False
+        return True
+
+    def _pass(self, cut: Break) -> Iterator[Event]:
+        self.consumed += len(self._pending) + cut.lost + cut.skipped
+        self._pending, self._detector = self._pending[:0], SpeechDetector(self._endpoint)
+        if cut.lost:
+            message = f"{cut.lost / SAMPLE_RATE:.2f} s of audio did not arrive."
+            yield SessionWarning(code="gap", message=message)
+        if cut.skipped:
+            message = f"{cut.skipped / SAMPLE_RATE:.2f} s of audio were skipped during the outage."
+            yield SessionWarning(code="gap", message=message)
 
     def _flush(self, reason: LineEndReason) -> Steps:
         assert self._recognition
@@ -76,12 +101,11 @@ class Flow:
         yield from self._commit(words, reason)
 
     def _commit(self, words: Sequence[Word], closing: LineEndReason | None = None) -> Steps:
-        yield from self._lines.write(words)
+        yield from self.lines.write(words)
         if closing:
-            self._lines.close(closing)
-        tail = self._lines.current, self._recognition.tail if self._recognition else ""
+            self.lines.close(closing)
+        tail = self.lines.current, self._recognition.tail if self._recognition else ""
         if (tail[1] or self._shown_tail[1]) and (words or tail != self._shown_tail):
             line = tail[0] if tail[1] else self._shown_tail[0]
             yield Tentative(line=line, lang=self._language, text=tail[1])
         self._shown_tail = tail
-        yield from self._lines.translate()

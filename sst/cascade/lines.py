@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sst.asr.stream import Word
 from sst.cascade.endpointing import ends_sentence, is_too_long
-from sst.cascade.translators import Steps, Translations, Translators
+from sst.cascade.translators import History, Steps, Translations, Translators
 from sst.events import Event, LineEnd, LineEndReason, Source
 from sst.stable.units import is_punctuation
 
@@ -27,7 +27,7 @@ class _Line:
 class Lines:
     def __init__(self, source: str, translators: Translators, longest_s: float, first: int) -> None:
         self._source, self._translators, self._longest_s = source, translators, longest_s
-        self._next_number = first
+        self._next_number, self._history = first, History()
         self._unended: deque[_Line] = deque()
 
     @property
@@ -64,12 +64,22 @@ class Lines:
 
     def translate(self) -> Steps:
         """Catch up with the source, and end the lines that are closed."""
-        for line in list(self._unended):
-            if line.reason or line.translated != line.said.text:
-                line.translated = line.said.text
-                yield from line.translations.advance(line.translated, line.reason is not None)
-            if line.reason:
-                yield self._unended.popleft().end(line.reason)
+        while self._unended:
+            line = self._unended[0]
+            reason = line.reason  # it may be closed while its translator's server is down
+            if not reason and line.translated == line.said.text:
+                return
+            line.translated = line.said.text
+            yield from line.translations.advance(line.translated, reason is not None)
+            if reason:
+                yield self._unended.popleft().end(reason)
+
+    def give_up(self, before_s: float) -> list[LineEnd]:
+        """End the closed lines that were spoken before `before_s`, as they stand."""
+        ends = []
+        while self._unended and self._unended[0].reason and self._unended[0].said.end_s < before_s:
+            ends.append(self._unended.popleft().end("interrupted"))
+        return ends
 
     def abandon(self) -> Iterator[Event]:
         """End every line as it stands, with no model run."""
@@ -79,5 +89,6 @@ class Lines:
     def _begin(self, start_s: float) -> _Line:
         number = self._next_number
         self._next_number += 1
-        self._unended.append(_Line(number, self._translators.begin(number), Word("", start_s, 0)))
+        translations = self._translators.begin(number, self._history)
+        self._unended.append(_Line(number, translations, Word("", start_s, 0)))
         return self._unended[-1]

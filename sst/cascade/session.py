@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
-from sst.cascade.driver import drive
+from sst.cascade.driver import UNFINISHED
 from sst.cascade.flow import Flow
+from sst.cascade.lanes import Lanes
 from sst.errors import InputError
-from sst.events import Event, SessionEnd, SessionEndReason, SessionWarning, Tentative
+from sst.events import Event, SessionEnd, SessionEndReason, Tentative
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,7 @@ class Session:
 
     def __init__(self, flow: Flow, opening: Sequence[Event], tentative: bool, at: Resume) -> None:
         self._flow, self._opening, self._tentative, self._at = flow, opening, tentative, at
+        self._lanes = Lanes(flow)
         self._next_id = at.next_id
         self._first_audio: float | None = None
         self._settled = at.samples
@@ -38,6 +40,15 @@ class Session:
     def settled_samples(self) -> int:
         """The samples whose words are all in the events given so far."""
         return self._settled
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether a model's server is down. Each `feed`, even of no samples, looks for it again."""
+        return not self._has_ended and self._lanes.down is not None
+
+    def stop_waiting(self) -> None:
+        """From now on no method waits for a server to come back. Any thread may call this."""
+        self._lanes.impatient.set()
 
     def start(self) -> list[Event]:
         """`session.start`, unless it has been given. The other methods begin with this."""
@@ -56,20 +67,23 @@ class Session:
         yield from self.start()
         if self._first_audio is None and len(samples):
             self._first_audio = time.monotonic()
-        yield from self._stamped(drive(self._flow.hear(samples)))
+        yield from self._stamped(self._lanes.hear(samples))
 
     def gap(self, samples: int) -> list[Event]:
         """That many samples were lost: end the line, and move the clock past them."""
-        events = [*self.start(), *self._stamped(drive(self._flow.break_off("interrupted")))]
-        self._flow.consumed += samples
-        message = f"{samples / SAMPLE_RATE:.2f} s of audio did not arrive."
-        return [*events, *self._stamped([SessionWarning(code="gap", message=message)])]
+        return [*self.start(), *self._stamped(self._lanes.gap(samples))]
 
     def finish(self, reason: SessionEndReason = "ended", message: str = "") -> list[Event]:
-        """The last words, their translations and `session.end`. After an `error`, no model runs."""
+        """The last words, their translations and `session.end`. After an `error`, no model runs.
+
+        The reason becomes `error` if a model's server stays down for its `remote.wait_s`.
+        """
         events = self.start()
-        last = self._flow.abandon() if reason == "error" else drive(self._flow.break_off("end"))
-        events += self._stamped(last)
+        if reason != "error":
+            events += self._stamped(self._lanes.finish())
+            if down := self._lanes.down:
+                reason, message = "error", f"{message} {down.trouble} {UNFINISHED}".lstrip()
+        events += self._stamped(self._flow.lines.abandon())
         self._has_ended = True
         return [*events, *self._stamped([SessionEnd(reason=reason, message=message)])]
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from sst import languages
-from sst.cascade.driver import drive
+from sst.cascade.driver import POLL_S, UNFINISHED, Lane
 from sst.cascade.endpointing import ends_sentence
 from sst.cascade.engines import Engines
-from sst.cascade.translators import Translators
+from sst.cascade.translators import History, Steps, Translators
 from sst.config import Settings
-from sst.errors import ConfigError, InputError
+from sst.errors import ConfigError, InputError, ModelError
 from sst.events import Event, LineEnd, SessionEnd, SessionStart, Source, Target
 from sst.stable.units import split_units
 
@@ -45,37 +45,61 @@ class TextTranslator:
         models = self._translators.models
         yield SessionStart(source=self.source, targets=self.targets, models=models, read=0)
         yield from (replace(warning, read=0) for warning in self._translators.warnings)
+        history = History()
         for number, line in enumerate([lines] if isinstance(lines, str) else lines, 1):
             units = split_units(" ".join(line.split()), languages.is_spaced(self.source))
             if any(len(unit.lstrip()) > MAX_UNIT_CHARACTERS for unit in units):
                 raise InputError(f"line {number}: a word of over {MAX_UNIT_CHARACTERS} characters")
+            read = 0
+            try:
+                for event in self._line(number, units, history):
+                    read = event.read or read
+                    yield event
+            except ModelError as error:
+                yield LineEnd(line=number, reason="interrupted", read=read)
+                yield SessionEnd(reason="error", message=str(error), read=0)
+                raise
             if units:
-                yield from self._line(number, units)
                 yield LineEnd(line=number, reason="sentence", read=len(units))
         yield SessionEnd(reason="ended", read=0)
 
-    def _line(self, number: int, units: list[str]) -> Iterator[Event]:
+    def _line(self, number: int, units: list[str], history: History) -> Iterator[Event]:
         """A line of several sentences is translated a sentence at a time."""
-        part, translations = "", self._translators.begin(number)
+        part, translations = "", self._translators.begin(number, history)
         begun: set[str] = set()  # the languages with text in this line
         unspaced: set[str] = set()  # those of them with none from this part
         for read, unit in enumerate(units, 1):
             yield Source(line=number, lang=self.source, text=unit, read=read)
             is_over = ends_sentence(part, self.source) and not unit.lstrip()[0].islower()
             if is_over or len(part) >= _LONGEST_PART:
-                closing = drive(translations.advance(part, closed=True))
+                closing = _waited_for(translations.advance(part, closed=True))
                 yield from _placed(closing, read, begun, unspaced)
-                part, translations, unspaced = "", self._translators.begin(number), set(begun)
+                part, unspaced = "", set(begun)
+                translations = self._translators.begin(number, history)
             part = (part + unit).lstrip()
-            growing = drive(translations.advance(part, closed=read == len(units)))
+            growing = _waited_for(translations.advance(part, closed=read == len(units)))
             yield from _placed(growing, read, begun, unspaced)
+
+
+def _waited_for(steps: Steps) -> Iterator[Event]:
+    """Text can be read at any pace, so it simply stops while the translator's server is down."""
+    lane = Lane("translator")
+    yield from lane.run(lambda: steps)
+    began = time.monotonic()
+    while lane.outage:
+        if time.monotonic() - began >= lane.outage.settings.wait_s:
+            raise ModelError(f"{lane.trouble} {UNFINISHED}")
+        time.sleep(POLL_S)
+        yield from lane.run(lambda: steps)
 
 
 def _placed(
     events: Iterable[Event], read: int, begun: set[str], unspaced: set[str]
 ) -> Iterator[Event]:
     for event in events:
-        assert isinstance(event, Target)
+        if not isinstance(event, Target):
+            yield replace(event, read=read)
+            continue
         space = " " if event.lang in unspaced and languages.is_spaced(event.lang) else ""
         begun.add(event.lang)
         unspaced.discard(event.lang)

@@ -4,8 +4,8 @@ A stream is a generator that yields a `Call` and is sent its result. Whoever dri
 where and when the call runs.
 """
 
-from collections.abc import Callable, Generator, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
@@ -43,9 +43,15 @@ while_idle: ContextVar[Callable[[], AbstractContextManager[object]]] = ContextVa
 )
 
 
-def idle() -> AbstractContextManager[object]:
+@contextmanager
+def idle() -> Iterator[None]:
     """Around a wait, during which another session may have this thread's turn."""
-    return while_idle.get()()
+    with while_idle.get()():
+        outer = while_idle.set(nullcontext)  # a turn can be lent only once
+        try:
+            yield
+        finally:
+            while_idle.reset(outer)
 
 
 Calls: TypeAlias = Generator[Call, Any, R]

@@ -7,7 +7,7 @@ from sst.nn.calls import Calls
 from sst.stable.decoder import AnyDecoder
 from sst.stable.draft import Draft, write_draft
 from sst.stable.labels import common_prefix
-from sst.stable.units import Vocabulary
+from sst.stable.units import Vocabulary, ends_in_punctuation
 
 _MOST_EASED = -0.6  # below this, a token is more likely wrong than late
 
@@ -36,11 +36,13 @@ class StablePrefix:
         ease: float = 0.0,
         units_read: int | None = None,
         look_ahead: bool = False,
+        trust_punctuation: bool = False,
     ) -> Calls[list[int]]:
         """Commit the whole units that the policy allows, and give their tokens.
 
         `ease` lowers τ, so that a token which stays doubtful cannot stall the stream.
         `look_ahead` decodes the tail to its end, for display.
+        `trust_punctuation` lifts the rollback from a draft that ends in punctuation.
         """
         settings = self._settings
         floor = eased(settings.tau, ease) if settings.policy == "tau" else 0.0
@@ -48,7 +50,12 @@ class StablePrefix:
             decoder, self._vocabulary, self.tokens, self._guess, budget, floor, look_ahead
         )
         confident = draft.confident(floor)
-        count = max(min(confident - settings.rollback, self._allowed(draft, units_read)), 0)
+        rollback = settings.rollback
+        if trust_punctuation and ends_in_punctuation(
+            self._vocabulary.text(draft.tokens[:confident])
+        ):
+            rollback = 0
+        count = max(min(confident - rollback, self._allowed(draft, units_read)), 0)
         written = self.tokens + draft.tokens
         while count and not (
             draft.breaks[count]

@@ -25,6 +25,10 @@ def is_punctuation(text: str) -> bool:
     return not any(character.isalnum() for character in text)
 
 
+def ends_in_punctuation(text: str) -> bool:
+    return _TRAILING.fullmatch(text[-1:]) is not None
+
+
 @dataclass(frozen=True)
 class Piece:
     """A unit with the punctuation after it, or that punctuation alone, as a span of tokens."""

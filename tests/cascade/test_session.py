@@ -146,7 +146,7 @@ def test_every_preset_works(engines, talk, said, text_of, check_contract, latenc
 
 @pytest.mark.parametrize(
     ("source", "targets", "message"),
-    [("en", ["English"], "source language"), ("en", ["ja"], "Japanese"), ("zu", [], "Zulu")],
+    [("en", ["English"], "source language"), ("en", ["nv"], "Navajo"), ("zu", [], "Zulu")],
 )
 def test_impossible_languages_are_named(engines, source, targets, message):
     with pytest.raises(sst.ConfigError, match=message):
