@@ -56,7 +56,7 @@ class Engines:
 
     def _choose(self, job: Job, settings: DecodingSettings, load: Callable[[str], T]) -> Choice[T]:
         """A stand-in is kept too, so that no later session waits for the hub again."""
-        key = job, settings.model_dump_json(exclude=_PER_STREAM)
+        key = job, settings.remote, settings.model_dump_json(exclude=_PER_STREAM)
         return self._shared.keyed(key, lambda: choice.first_available(job, load))
 
 

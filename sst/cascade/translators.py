@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 from sst import catalogue, languages
 from sst.cascade.engines import Engines, suited
 from sst.catalogue import choice
-from sst.config.cascade import MtSettings
+from sst.catalogue.choice import Choice
+from sst.config.mt import MOST_CONTEXT, MtSettings
 from sst.errors import ConfigError
 from sst.events import Event, SessionWarning, Target
 from sst.mt.protocol import Exchange, Translator
@@ -17,16 +18,12 @@ from sst.nn.calls import Call
 # What the cascade is made of: it yields events to emit, and calls to run and send back.
 Steps: TypeAlias = Generator[Call | Event, Any, None]
 
-_LINES_REMEMBERED = 32
-
 
 class History:
     """One talk's latest finished lines, by target language: a translator's context."""
 
     def __init__(self) -> None:
-        self.lines: dict[str, deque[Exchange]] = defaultdict(
-            lambda: deque(maxlen=_LINES_REMEMBERED)
-        )
+        self.lines: dict[str, deque[Exchange]] = defaultdict(lambda: deque(maxlen=MOST_CONTEXT))
 
 
 class Translators:
@@ -44,11 +41,9 @@ class Translators:
         self._engines: dict[str, tuple[Translator, MtSettings]] = {}
         for target in self.targets:
             chosen = engines.choose_translator(settings, source, target)
-            engine = chosen.engine
-            own = settings if engine.is_tuned else _with_policy_of(chosen.model, settings)
-            own, warnings = suited(own, engine, f"{source} to {target}")
-            self._engines[target] = engine, own
-            self.models[f"mt.{target}"] = engine.description
+            own, warnings = _honoured(settings, chosen)
+            self._engines[target] = chosen.engine, own
+            self.models[f"mt.{target}"] = chosen.engine.description
             self.warnings += *chosen.warnings, *warnings
 
     def begin(self, line: int, history: History | None = None) -> "Translations":
@@ -57,12 +52,20 @@ class Translators:
         return Translations(line, streams)
 
 
-def _with_policy_of(model: str, settings: MtSettings) -> MtSettings:
-    """The catalogue's policy replaces a preset's τ rule, but not its `offline`."""
-    entry = catalogue.find(model)
-    if entry is None or settings.policy != "tau":
-        return settings
-    return settings.with_defaults({"policy": entry.policy})
+def _honoured(
+    settings: MtSettings, chosen: Choice[Translator]
+) -> tuple[MtSettings, list[SessionWarning]]:
+    """The settings, with a policy that the model can honour in place of the τ rule."""
+    engine = chosen.engine
+    if engine.is_tuned or settings.policy != "tau":
+        return settings, []
+    if entry := catalogue.find(chosen.model):
+        settings = settings.with_defaults({"policy": entry.policy})
+    settings, warnings = suited(settings, engine, f"{engine.source} to {engine.target}")
+    if settings.policy == "agreement":
+        # It ends every fragment with a full stop. Once two agree on that, it writes no more.
+        settings = settings.with_defaults({"rollback": 1})
+    return settings, warnings
 
 
 class Translations:

@@ -18,6 +18,7 @@ class Entry(Section):
     size_mb: int
     licence: str
     terms: str = ""
+    short_name: str = ""
     policy: PolicyName
     real_weights: bool = False
     devices: tuple[Literal["cpu", "cuda"], ...] = ()
@@ -88,6 +89,6 @@ def find(model: str) -> Entry | None:
 def terms_of(model: str) -> str | None:
     """What whoever chooses this model, or a copy of it in any format, must be told."""
     for entry in load().entries:
-        if entry.terms and Path(entry.name).name.lower() in model.lower():
+        if entry.short_name and entry.short_name.lower() in model.lower():
             return f"{entry.name} is under the {entry.licence}. {entry.terms}"
     return None

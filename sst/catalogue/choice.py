@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from sst import catalogue
 from sst.config.decoding import DecodingSettings
 from sst.config.mt import MtSettings
-from sst.errors import ModelError
+from sst.errors import ConfigError, ModelError
 from sst.events import SessionWarning
 from sst.nn.hub import UnavailableError
 
@@ -34,8 +34,9 @@ class Choice(Generic[T]):
 
 
 def recognition(settings: DecodingSettings, language: str | None, device: str) -> Job:
-    if settings.model != "auto" or settings.remote.url:
+    if settings.model != "auto":
         return Job("recognition", "asr.model", (settings.model,))
+    _refuse_a_server(settings, "asr")
     names = catalogue.recognisers_for(language, _device_for(settings, device))
     return Job("recognition", "asr.model", names)
 
@@ -43,8 +44,9 @@ def recognition(settings: DecodingSettings, language: str | None, device: str) -
 def translation(settings: MtSettings, source: str, target: str, device: str) -> Job:
     title, setting = f"{source} to {target}", f"mt.models.{source}-{target}"
     named = settings.model_named_for(source, target)
-    if named != "auto" or settings.remote.url:
+    if named != "auto":
         return Job(title, setting, (named,))
+    _refuse_a_server(settings, "mt")
     names = catalogue.translators_for(source, target, _device_for(settings, device))
     return Job(title, setting, names)
 
@@ -79,6 +81,15 @@ def _explain(job: Job, failures: Sequence[UnavailableError]) -> str:
         f"cannot download the model {first.model} ({first.cause}){nor}. Check the name and the "
         f"connection, or set {settings} to a folder that holds the model"
     )
+
+
+def _refuse_a_server(settings: DecodingSettings, section: str) -> None:
+    """A guess at its model would mean a wrong tokenizer, and nonsense."""
+    if settings.remote.url:
+        raise ConfigError(
+            f"with {section}.remote.url, set {section}.model to the hub name or folder of the "
+            "model that the server runs. Only its tokenizer and settings are read"
+        )
 
 
 def _device_for(settings: DecodingSettings, device: str) -> str:

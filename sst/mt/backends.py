@@ -10,8 +10,7 @@ from sst.nn.hub import config_of, model_type
 _MODULES = {
     "onnx": "sst.mt.t5.engine",
     "ctranslate2": "sst.mt.ct2.engine",
-    "transformers": "sst.mt.causal.local",
-    "remote": "sst.mt.causal.remote",
+    "causal": "sst.mt.causal.engine",  # in process, or on the server at `remote.url`
 }
 _BY_MODEL_TYPE = {"t5": "onnx", "marian": "ctranslate2", "m2m_100": "ctranslate2"}
 
@@ -23,7 +22,7 @@ def load_translator(request: Request) -> Translator:
 
 def _backend_for(request: Request) -> str:
     if request.settings.remote.url:
-        return "remote"
+        return "causal"
     if request.settings.backend != "auto":
         return request.settings.backend
     kind, config = model_type(request.model), config_of(request.model)
@@ -36,4 +35,4 @@ def _backend_for(request: Request) -> str:
             f"{request.model} is a {kind} model, and a translator must be a causal language "
             f"model or one of {', '.join(_BY_MODEL_TYPE)}"
         )
-    return "transformers"
+    return "causal"

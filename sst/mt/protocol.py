@@ -8,7 +8,7 @@ from sst.config.mt import MtSettings
 from sst.nn.calls import Calls
 from sst.nn.runtime import Runtime
 from sst.nn.shared import Shared
-from sst.stable.decoder import Decoder
+from sst.stable.decoder import AnyDecoder
 from sst.stable.units import Vocabulary
 
 
@@ -16,7 +16,7 @@ from sst.stable.units import Vocabulary
 class Request:
     """What a back end's `load` is given."""
 
-    model: str  # a hub name or a folder; `auto` only for a server that was not named
+    model: str  # a hub name or a folder
     source: str
     target: str
     settings: MtSettings  # the engine is shared by sessions whose policies differ
@@ -34,7 +34,7 @@ class Exchange(NamedTuple):
 class Reader(Protocol):
     """A model's side of one line. It may keep caches from step to step."""
 
-    def read(self, text: str, closed: bool) -> Calls[tuple[Decoder, int]]:
+    def read(self, text: str, closed: bool) -> Calls[tuple[AnyDecoder, int]]:
         """A decoder for the line so far, and the most tokens that its translation may have."""
 
 

@@ -21,6 +21,7 @@ class Translation:
     ) -> None:
         """`history` holds the talk's finished lines. This one joins them when it is closed."""
         self._engine = engine
+        self._context = settings.context
         self._history = [] if history is None else history
         self._reader: Reader | None = None
         self._is_offline = settings.policy == "offline"
@@ -33,7 +34,8 @@ class Translation:
         engine, prefix = self._engine, self._prefix
         is_first = not prefix.tokens
         if self._reader is None:  # only now has the line before this one been finished
-            self._reader = engine.begin(tuple(self._history))
+            skipped = max(len(self._history) - self._context, 0)
+            self._reader = engine.begin(tuple(self._history)[skipped:])
         decoder, budget = yield from self._reader.read(source, closed)
         if closed:
             tokens = yield from prefix.flush(decoder, budget)

@@ -46,7 +46,7 @@ class T5Model:
 
     def source_tokens(self, text: str, source: str, target: str, closed: bool) -> list[int]:
         """A tuned model reads the closing `</s>` as "the line is finished"."""
-        task = f"translate {languages.english_name(source)} to {languages.english_name(target)}: "
+        task = task_prefix(source, target)
         tokens = self._tokenizer.encode(task + text, add_special_tokens=False).ids
         tokens = [token for token in tokens if token != self.network.eos]  # "</s>" typed as text
         return [*tokens, self.network.eos] if closed else tokens
@@ -80,6 +80,10 @@ class T5Model:
     def _embed(self, tokens: Array) -> Array:
         rows = self.checkpoint.lookup(f"{network.TOKENS}.weight", tokens.ravel().tolist())
         return rows.reshape(*tokens.shape, -1)
+
+
+def task_prefix(source: str, target: str) -> str:
+    return f"translate {languages.english_name(source)} to {languages.english_name(target)}: "
 
 
 def _buckets(distance: Array, count: int) -> Array:

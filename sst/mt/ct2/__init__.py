@@ -1,0 +1,1 @@
+"""Marian, M2M-100 and T5 on CTranslate2."""
