@@ -26,6 +26,7 @@ def study_prefixes(references: Sequence[Reference], adapter: str, target: str) -
     """One row: free re-translation, with the worst cut and the calibration among its scores."""
     settings = sst.load_settings(None, {"mt.adapter": adapter})
     engine = shared_engines(settings.device, 1).translator(settings.mt, "en", target)
+    assert isinstance(engine, T5Engine)
     batches = [[Sentence(engine, segment) for segment in r.segments] for r in references]
     analyses = [
         Analysis(log_of(_retranslation(engine, batch)), reference, target)

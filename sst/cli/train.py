@@ -12,13 +12,13 @@ from sst.languages import normalise
 
 def add_arguments(parser: ArgumentParser) -> None:
     kinds = parser.add_subparsers(dest="kind", metavar="asr|mt", required=True)
-    asr = kinds.add_parser("asr", help="a Whisper adapter, from recordings")
+    asr = kinds.add_parser("asr", help="a Whisper or Qwen3-ASR adapter, from recordings")
     asr.add_argument("data", type=Path, metavar="FOLDER", help="recordings, transcribed or not")
     asr.add_argument("--language", default="en", help="unless the manifest says (default: en)")
     asr.add_argument("--hours", type=_number(float, 0.001, 1000), default=3.0, help="of audio")
     _add_shared(asr, "openai/whisper-base", steps=4400)
 
-    mt = kinds.add_parser("mt", help="a T5 adapter, from source text")
+    mt = kinds.add_parser("mt", help="a T5 or causal model's adapter, from source text")
     mt.add_argument("data", type=Path, nargs="+", metavar="TEXT", help="files, or folders of them")
     mt.add_argument("--from", dest="source", default="en", metavar="LANG")
     mt.add_argument("--to", dest="target", required=True, metavar="LANG")
@@ -36,6 +36,7 @@ def run(args: Namespace) -> int:
     import torch
     from platformdirs import user_cache_path
 
+    from sst.nn.hub import config_of, model_type
     from sst.train.recipe import AsrRecipe, Job, MtRecipe
 
     if args.threads:
@@ -49,12 +50,18 @@ def run(args: Namespace) -> int:
     shared = {name: getattr(args, name) for name in ("model", "steps", "rank", "seed")}
     shared["teacher"] = args.teacher or args.model
     if args.kind == "asr":
-        from sst.train.asr.run import train_recogniser
+        if model_type(args.model) == "qwen3_asr":
+            from sst.train.qwen.run import train_recogniser
+        else:
+            from sst.train.asr.run import train_recogniser
 
         language = normalise(args.language)
         train_recogniser(args.data, AsrRecipe(language=language, hours=args.hours, **shared), job)
     else:
-        from sst.train.mt.run import train_translator
+        if config_of(args.model).get("is_encoder_decoder"):
+            from sst.train.mt.run import train_translator
+        else:
+            from sst.train.causal.run import train_translator
 
         shared |= {"source": normalise(args.source), "target": normalise(args.target)}
         recipe = MtRecipe(sentences=args.sentences, whole_share=args.whole_share, **shared)

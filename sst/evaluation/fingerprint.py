@@ -10,7 +10,17 @@ from typing import Any
 from sst.config import Settings
 
 _PACKAGE = Path(__file__).parents[1]
-_DECIDES_EVENTS = ("adapters", "asr", "audio", "cascade", "mt", "nn", "remote", "stable")
+_DECIDES_EVENTS = (
+    "adapters",
+    "asr",
+    "audio",
+    "cascade",
+    "catalogue",
+    "mt",
+    "nn",
+    "remote",
+    "stable",
+)
 
 
 def digest(*values: Any) -> str:
@@ -38,5 +48,6 @@ def of_cascade() -> str:
 def of_system(settings: Settings) -> str:
     """Training an adapter further changes its files, but not the setting that names it."""
     named = [name for stage in (settings.asr, settings.mt) for name in (stage.model, stage.adapter)]
+    named += settings.mt.models.values()
     chosen = settings.model_dump(mode="json", exclude={"server"})
     return digest(chosen, of_cascade(), of_files(Path(name) for name in named if name))

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor
 
 from sst.errors import InputError
+from sst.nn.adapter import Adapter
 from sst.train.progress import progress
-from sst.train.student import Student
 
 _CHECKPOINT = "checkpoint.pt"
 _FORMAT = 1
@@ -20,6 +20,13 @@ _CHECKPOINT_STEPS = 200
 _WARM_UP_STEPS = 40
 _GATE_SHARE = 0.5
 _REPLAYED_SHARE = 0.4  # of the steps, the last ones, whose examples refit the gate
+
+
+class Learner(Protocol):
+    learned: dict[str, Tensor]
+    rates: dict[str, float]
+
+    def adapter(self, card: Mapping[str, Any]) -> Adapter: ...
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,7 @@ class Lesson:
 
 
 def train(
-    student: Student,
+    student: Learner,
     lessons: Callable[[int], Iterator[Lesson]],
     steps: int,
     card: Mapping[str, Any],
@@ -80,7 +87,7 @@ def validate(lessons: Iterable[Lesson], batches: int) -> dict[str, float]:
 
 
 def _restore(
-    student: Student, optimiser: torch.optim.Optimizer, card: Mapping[str, Any], path: Path
+    student: Learner, optimiser: torch.optim.Optimizer, card: Mapping[str, Any], path: Path
 ) -> tuple[int, list[tuple[Tensor, Tensor, Tensor]]]:
     if not path.exists():
         return 0, []

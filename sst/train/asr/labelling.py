@@ -48,7 +48,7 @@ def transcribe_all(
         key = teacher.checkpoint.name, [(c.language, sha256(c.pcm.data).digest()) for c in batch]
         for row, record in cached(cache, key, partial(_transcribe, teacher, ops, batch)).items():
             taught = Taught(record["candidates"], record["probs"])
-            if _agrees(teacher.vocabulary(batch[row].language).text(taught.tokens), batch[row]):
+            if agrees(teacher.vocabulary(batch[row].language).text(taught.tokens), batch[row]):
                 transcribed.append(Transcribed(batch[row], taught, record["spans"]))
     return transcribed
 
@@ -97,7 +97,7 @@ def _style(teacher: WhisperModel, language: str) -> list[int]:
     return [teacher.checkpoint.generation["prev_sot_token_id"], *text]
 
 
-def _agrees(text: str, clip: Clip) -> bool:
+def agrees(text: str, clip: Clip) -> bool:
     if not clip.text:
         return bool(text)
     heard, written = (
