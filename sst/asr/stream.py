@@ -1,29 +1,22 @@
 """Recognition of one stretch of speech: small steps over a window that rolls."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from sst.asr.timing import token_spans
-from sst.asr.whisper.engine import Listener, WhisperEngine
-from sst.asr.whisper.features import FRAME
-from sst.asr.whisper.model import CUT_MARGIN_FRAMES, FRAMES_PER_S
-from sst.asr.window import Placed, first_kept
 from sst.audio import SAMPLE_RATE, Samples
-from sst.config.cascade import AsrSettings
+from sst.config.asr import AsrSettings
 from sst.nn.calls import Calls
-from sst.stable.decoder import Decoder
+from sst.stable.decoder import AnyDecoder
 from sst.stable.prefix import StablePrefix
+from sst.stable.units import Vocabulary
 
-_WINDOW_FRAMES = 12 * FRAMES_PER_S
-_OFFLINE_WINDOW_FRAMES = 24 * FRAMES_PER_S
+D = TypeVar("D", bound=AnyDecoder)
+
 _OFFLINE_ROLLBACK = 5  # tokens withheld where a full window cuts into speech
-_SHORTEST_FIRST_STEP = 24 * FRAME
-_LONGEST_KEPT_FRAMES = 9 * FRAMES_PER_S
-_TOKENS_PER_FRAME, _SPARE_TOKENS, _PROMPT_ROOM = 0.4, 8, 8
 _EASE_PER_S = 1.5
-_ATTENTION_LEAD_S = 0.06  # the decoder attends to a word this much before aligners place it
-_CLOSING_SILENCE = np.zeros(SAMPLE_RATE // 4, np.float32)
 
 
 @dataclass(frozen=True)
@@ -35,25 +28,51 @@ class Word:
     end_s: float
 
 
-class Recognition:
+class Recognition(ABC):
+    """What a session asks of a recogniser."""
+
+    spoken_until_s: float  # the end of the last committed word
+
+    @property
+    @abstractmethod
+    def tail(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def is_due(self) -> bool: ...
+
+    @abstractmethod
+    def add(self, samples: Samples) -> None: ...
+
+    @abstractmethod
+    def step(self) -> Calls[list[Word]]: ...
+
+    @abstractmethod
+    def flush(self) -> Calls[list[Word]]:
+        """The speech is over: commit all that is left."""
+
+
+class Rolling(Recognition, Generic[D]):
+    """The loop. A model supplies its decoder, its budget, its words' times and its window's cut."""
+
+    _closing_silence: int  # samples that tell the model that the speech is over
+    _most_ease = float("inf")
+
     def __init__(
-        self, engine: WhisperEngine, language: str, settings: AsrSettings, origin: int
+        self, vocabulary: Vocabulary, settings: AsrSettings, origin: int, first_due: int
     ) -> None:
         """`origin` is the place of the first sample on the session's clock."""
-        self._engine, self._language = engine, language
-        self._vocabulary = engine.model.vocabulary(language)
-        self._is_offline = settings.policy == "offline"
-        if self._is_offline:
+        if settings.policy == "offline":
             settings = settings.model_copy(update={"rollback": _OFFLINE_ROLLBACK})
+        self._settings = settings
         self._step = settings.step_ms * SAMPLE_RATE // 1000
-        self._prefix = StablePrefix(self._vocabulary, settings, may_be_empty=True)
-        self._listener = Listener(engine, language)
+        self._write_in(vocabulary)
         self._origin = origin
         self._audio: list[Samples] = []
         self._length = 0
-        self._due = max(self._step, _SHORTEST_FIRST_STEP)
+        self._due = first_due  # the window's length at the next step
         self._stalled_steps = 0
-        self.spoken_until_s = origin / SAMPLE_RATE  # the end of the last committed word
+        self.spoken_until_s = origin / SAMPLE_RATE
 
     @property
     def tail(self) -> str:
@@ -61,80 +80,64 @@ class Recognition:
 
     @property
     def is_due(self) -> bool:
-        return self._length >= (_OFFLINE_WINDOW_FRAMES * FRAME if self._is_offline else self._due)
+        return self._length >= self._due
 
     def add(self, samples: Samples) -> None:
         self._audio.append(samples)
         self._length += len(samples)
 
     def step(self) -> Calls[list[Word]]:
-        decoder = yield from self._hear()
-        ease = self._stalled_steps * self._step / SAMPLE_RATE * _EASE_PER_S
-        tokens = yield from self._prefix.advance(decoder, self._budget(), ease, look_ahead=True)
+        decoder = yield from self._hear(is_last=False)
+        ease = min(self._stalled_steps * self._step / SAMPLE_RATE * _EASE_PER_S, self._most_ease)
+        tokens = yield from self._prefix.advance(
+            decoder,
+            self._budget(is_last=False),
+            ease,
+            look_ahead=True,
+            trust_punctuation=self._settings.trust_punctuation,
+        )
         self._stalled_steps = 0 if tokens or not self._prefix.tail else self._stalled_steps + 1
         words = self._words(tokens, decoder)
-        if self._length >= _WINDOW_FRAMES * FRAME:
-            words += yield from self._roll(decoder)
-        self._due = self._length + self._step
-        return words
+        return words + (yield from self._move_on(decoder))
 
     def flush(self) -> Calls[list[Word]]:
-        """The speech is over: commit all that is left."""
         end_s = (self._origin + self._length) / SAMPLE_RATE
-        self.add(_CLOSING_SILENCE)
-        decoder = yield from self._hear()
-        words = self._words((yield from self._prefix.flush(decoder, self._budget())), decoder)
+        self.add(np.zeros(self._closing_silence, np.float32))
+        words = yield from self._finish((yield from self._hear(is_last=True)))
         return [Word(w.text, min(w.start_s, end_s), min(w.end_s, end_s)) for w in words]
 
-    def _hear(self) -> Calls[Decoder]:
+    def _write_in(self, vocabulary: Vocabulary) -> None:
+        """Begin the window's text afresh."""
+        self._vocabulary = vocabulary
+        self._prefix = StablePrefix(vocabulary, self._settings, may_be_empty=True)
+
+    def _finish(self, decoder: D) -> Calls[list[Word]]:
+        tokens = yield from self._prefix.flush(decoder, self._budget(is_last=True))
+        return self._words(tokens, decoder)
+
+    def _window(self) -> Samples:
         self._audio = [np.concatenate(self._audio)]
-        return self._listener.hear(self._audio[0])
+        return self._audio[0]
 
-    def _budget(self) -> int:
-        by_time = round(self._length / FRAME * _TOKENS_PER_FRAME) + _SPARE_TOKENS
-        return min(by_time, self._engine.model.max_tokens - _PROMPT_ROOM)
+    def _drop(self, samples: int, tokens: int) -> None:
+        """The start of the window, audio and text together."""
+        self._prefix.forget(tokens)
+        self._audio = [self._window()[samples:]]
+        self._origin += samples
+        self._length -= samples
 
-    def _roll(self, decoder: Decoder) -> Calls[list[Word]]:
-        """Drop old audio and its text together. Gives the words that this forced out."""
-        frames, words = self._length // FRAME, []
-        kept = first_kept(self._placed(decoder, 0), frames)
-        if kept and frames - kept.start <= _LONGEST_KEPT_FRAMES:
-            cut, forgotten = max(kept.start - CUT_MARGIN_FRAMES, 0), kept.token
-        else:  # seconds of sound without a committed word
-            words = self._words((yield from self._prefix.flush(decoder, self._budget())), decoder)
-            placed = self._placed(decoder, 0)
-            cut = max(frames - FRAMES_PER_S, placed[-1].end + 1 if placed else 0)
-            cut, forgotten = min(cut, frames), len(self._prefix.tokens)
-        self._prefix.forget(forgotten)
-        self._audio = [self._audio[0][cut * FRAME :]]
-        self._origin += cut * FRAME
-        self._length -= cut * FRAME
-        self._listener = Listener(self._engine, self._language)
-        return words
+    @abstractmethod
+    def _hear(self, is_last: bool) -> Calls[D]:
+        """A decoder for the window."""
 
-    def _placed(self, decoder: Decoder, first: int) -> list[Placed]:
-        """The committed pieces from token `first` on."""
-        tokens = self._prefix.tokens
-        spans = token_spans(decoder.watched(len(tokens)))[first:].tolist()
-        placed = []
-        for piece in self._vocabulary.pieces(tokens[first:]):
-            spoken = self._vocabulary.spoken_length(tokens[first:][piece.first : piece.stop])
-            start, end = spans[piece.first][0], spans[piece.first + spoken - 1][1]
-            placed.append(Placed(piece.text, first + piece.first, start, end))
-        return placed
+    @abstractmethod
+    def _budget(self, is_last: bool) -> int:
+        """The most tokens that the window's text may have after this step."""
 
-    def _words(self, tokens: list[int], decoder: Decoder) -> list[Word]:
-        if not tokens:
-            return []
-        words = []
-        origin_s = self._origin / SAMPLE_RATE + _ATTENTION_LEAD_S
-        heard_s = (self._origin + self._length) / SAMPLE_RATE
-        for piece in self._placed(decoder, len(self._prefix.tokens) - len(tokens)):
-            start_s = end_s = self.spoken_until_s
-            if any(map(str.isalnum, piece.text)):
-                start_s = min(max(origin_s + piece.start / FRAMES_PER_S, start_s), heard_s)
-                end_s = min(max(origin_s + (piece.end + 1) / FRAMES_PER_S, start_s), heard_s)
-            self.spoken_until_s = end_s
-            if piece.text.strip():
-                words.append(Word(piece.text.rstrip(), start_s, end_s))
-        return words
+    @abstractmethod
+    def _words(self, tokens: list[int], decoder: D) -> list[Word]:
+        """Of the tokens that were just committed. It moves `spoken_until_s`."""
+
+    @abstractmethod
+    def _move_on(self, decoder: D) -> Calls[list[Word]]:
+        """Roll a full window, and set `_due`. Gives the words that this forced out."""

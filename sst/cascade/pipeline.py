@@ -5,7 +5,6 @@ from functools import partial
 from os import PathLike, fspath
 
 from sst import languages
-from sst.asr.stream import Recognition
 from sst.audio import Samples
 from sst.audio.pacing import paced
 from sst.cascade.engines import Engines, suited
@@ -14,7 +13,7 @@ from sst.cascade.lines import Lines
 from sst.cascade.session import Resume, Session
 from sst.cascade.translators import Translators
 from sst.config import Settings
-from sst.errors import InputError
+from sst.errors import InputError, ModelError
 from sst.events import Event, SessionStart
 
 
@@ -31,16 +30,17 @@ class Pipeline:
         engines = engines or Engines(settings)
         self.settings = settings or engines.settings
         self.source = languages.normalise(source)
-        self._translators = Translators(self.source, targets, self.settings.mt, engines)
+        latency = self.settings.latency
+        self._translators = Translators(self.source, targets, self.settings.mt, engines, latency)
         self.targets = self._translators.targets
-        engine = engines.recogniser(self.settings.asr)
-        engine.model.prompt(self.source)  # refuses a language that the model lacks
-        engine.model.vocabulary(self.source)  # built now, so that no first word waits for it
-        asr, warnings = suited(self.settings.asr, engine, "recognition")
-        self._recognise = partial(Recognition, engine, self.source, asr)
+        chosen = engines.choose_recogniser(self.settings.asr, self.source)
+        engine = chosen.engine
+        asr, unused = engine.prepare(self.source, self.settings.asr, latency)
+        asr, untuned = suited(asr, engine, "recognition")
+        self._recognise = partial(engine.recognition, self.source, asr)
         models = {"asr": engine.description, **self._translators.models}
         start = SessionStart(source=self.source, targets=self.targets, models=models)
-        self._opening = start, *warnings, *self._translators.warnings
+        self._opening = start, *chosen.warnings, *unused, *untuned, *self._translators.warnings
 
     def session(self, *, tentative: bool = False, resume: Resume | None = None) -> Session:
         at, endpoint = resume or Resume(), self.settings.endpoint
@@ -71,5 +71,8 @@ class Pipeline:
         except InputError as error:
             if has_begun:
                 yield from session.finish("ended", str(error))
+            raise
+        except ModelError as error:
+            yield from session.finish("error", str(error))
             raise
         yield from session.finish()

@@ -1,21 +1,20 @@
 """Whisper, loaded once and shared by every stream."""
 
-from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from sst.asr.whisper import features
-from sst.asr.whisper.model import LOOKAHEAD_FRAMES, PADDED_FRAMES, WhisperModel
-from sst.audio import Samples
+from sst.asr.whisper.listener import Listener as Listener
+from sst.asr.whisper.model import WhisperModel
+from sst.asr.whisper.stream import WhisperRecognition
+from sst.config.asr import AsrSettings
+from sst.config.cascade import Latency
+from sst.config.remote import RemoteSettings
+from sst.errors import ConfigError
+from sst.events import SessionWarning
 from sst.nn.adapter import find_adapter
-from sst.nn.calls import Call, Calls
-from sst.nn.ops import Array
 from sst.nn.runtime import Runtime
-from sst.stable.decoder import Decoder
 
 DEFAULT_MODEL = "openai/whisper-base"
+_UNUSED = ("hotwords", "detect_language", "lookahead_ms")
 
 
 class WhisperEngine:
@@ -28,38 +27,24 @@ class WhisperEngine:
         halves = network.encode, network.decode
         self.encode, self.decode = runtime.programs(base, found, "int8", *halves)
 
+    def prepare(
+        self, language: str, settings: AsrSettings, latency: Latency
+    ) -> tuple[AsrSettings, list[SessionWarning]]:
+        self.model.prompt(language)  # refuses a language that the model lacks
+        self.model.vocabulary(language)  # built now, so that no first word waits for it
+        # Not an error: a server's settings may serve Whisper in one language only.
+        unused = ", ".join(f"asr.{key}" for key in _UNUSED if getattr(settings, key))
+        message = f"Whisper does not use {unused}. R2T2 and Qwen3-ASR do."
+        return settings, [SessionWarning(code="unused_setting", message=message)] if unused else []
 
-class Listener:
-    """The encoder's side of one window of audio, which only ever grows."""
+    def recognition(self, language: str, settings: AsrSettings, origin: int) -> WhisperRecognition:
+        return WhisperRecognition(self, language, settings, origin)
 
-    def __init__(self, engine: WhisperEngine, language: str) -> None:
-        self._engine, self._model = engine, engine.model
-        self._prompt = self._model.prompt(language)
-        self._caches = self._model.empty_caches(self._model.network.audio_caches, 1)
-        self._peak = -np.inf
-        self._frames = 0
 
-    def hear(self, samples: Samples) -> Calls[Decoder]:
-        """A decoder for the whole window, `samples`, that watches its alignment."""
-        model, frames = self._model, len(samples) // features.FRAME
-        if self._engine.is_tuned:
-            first, stop = max(self._frames - LOOKAHEAD_FRAMES, 0), frames
-        else:  # the base model fails on anything but 30 s, all encoded together
-            first, stop = 0, PADDED_FRAMES
-        mel = features.log_mel(samples[: frames * features.FRAME], first, stop, model.bands)
-        self._peak, self._frames = max(self._peak, mel.max()), frames
-        inputs = model.encoder_inputs([features.normalise(mel, self._peak)], first)
-        inputs |= {name: cache[:first] for name, cache in self._caches.items()}
-        self._caches = yield Call(self._engine.encode, inputs)
-
-        def alignment(outputs: Mapping[str, Array]) -> Array:
-            return model.alignment(outputs)[..., :frames]
-
-        return Decoder(
-            self._engine.decode,
-            partial(model.decoder_inputs, frames=stop),
-            {name: self._caches[name] for name in model.network.memories},
-            model.empty_caches(model.network.text_caches, 1),
-            self._prompt,
-            alignment,
+def load(model: str, adapter: str, remote: RemoteSettings, runtime: Runtime) -> WhisperEngine:
+    if remote.url:
+        raise ConfigError(
+            f"{model} is a Whisper model, which runs only in process. With asr.remote.url, "
+            "set asr.model to the R2T2 or Qwen3-ASR model that the server holds"
         )
+    return WhisperEngine(model, adapter, runtime)

@@ -13,6 +13,7 @@ from sst.errors import ConfigError, ModelError
 from sst.nn import gate, masks
 from sst.nn.checkpoint import Checkpoint
 from sst.nn.ops import Array
+from sst.stable.spelling import spellings
 from sst.stable.units import Vocabulary
 
 FRAMES_PER_S = SAMPLE_RATE // FRAME
@@ -88,9 +89,4 @@ class WhisperModel:
 
     @cached_property
     def spellings(self) -> list[bytes]:
-        # Byte-level BPE writes printable bytes as themselves, and the rest from U+0100 on.
-        plain = [*range(33, 127), *range(161, 173), *range(174, 256)]
-        to_byte = dict(enumerate(sorted(set(range(256)) - set(plain)), 256))
-        tokens = (self.tokenizer.id_to_token(token) for token in range(self.network.eos))
-        spellings = [str(token).translate(to_byte).encode("latin-1") for token in tokens]
-        return spellings + [b""] * (len(self._suppress) - len(spellings))
+        return spellings(self.tokenizer, len(self._suppress))

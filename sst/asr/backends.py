@@ -1,0 +1,42 @@
+"""What a recogniser has to offer, and which module loads each kind of model."""
+
+from importlib import import_module
+from typing import Protocol
+
+from sst.asr.stream import Recognition
+from sst.config.asr import AsrSettings
+from sst.config.cascade import Latency
+from sst.config.remote import RemoteSettings
+from sst.errors import ModelError
+from sst.events import SessionWarning
+from sst.nn.hub import model_type
+from sst.nn.runtime import Runtime
+
+# By model_type. Each has a `load` like `load_recogniser`, and is imported only when it is needed.
+_MODULES = {"whisper": "sst.asr.whisper.engine", "qwen3_asr": "sst.asr.qwen.recogniser"}
+
+
+class Recogniser(Protocol):
+    """Holds the weights, or the way to a server. Every session shares it."""
+
+    description: str
+    is_tuned: bool  # whether its EOS means "wait"
+
+    def prepare(
+        self, language: str, settings: AsrSettings, latency: Latency
+    ) -> tuple[AsrSettings, list[SessionWarning]]:
+        """`settings` with the model's own defaults. It refuses what the model cannot do."""
+
+    def recognition(self, language: str, settings: AsrSettings, origin: int) -> Recognition:
+        """For speech that begins at sample `origin` of a session, with prepared settings."""
+
+
+def load_recogniser(
+    model: str, adapter: str, remote: RemoteSettings, runtime: Runtime
+) -> Recogniser:
+    kind = model_type(model)
+    if kind not in _MODULES:
+        needed = " or ".join(_MODULES)
+        raise ModelError(f"{model} is a {kind} model, and a {needed} model is needed here")
+    recogniser: Recogniser = import_module(_MODULES[kind]).load(model, adapter, remote, runtime)
+    return recogniser

@@ -1,0 +1,53 @@
+"""Whisper's encoder over one window, a step at a time."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sst.asr.whisper import features
+from sst.asr.whisper.model import LOOKAHEAD_FRAMES, PADDED_FRAMES
+from sst.audio import Samples
+from sst.nn.calls import Call, Calls
+from sst.nn.ops import Array
+from sst.stable.decoder import Decoder
+
+if TYPE_CHECKING:
+    from sst.asr.whisper.engine import WhisperEngine
+
+
+class Listener:
+    """The encoder's side of one window of audio, which only ever grows."""
+
+    def __init__(self, engine: "WhisperEngine", language: str) -> None:
+        self._engine, self._model = engine, engine.model
+        self._prompt = self._model.prompt(language)
+        self._caches = self._model.empty_caches(self._model.network.audio_caches, 1)
+        self._peak = -np.inf
+        self._frames = 0
+
+    def hear(self, samples: Samples) -> Calls[Decoder]:
+        """A decoder for the whole window, `samples`, that watches its alignment."""
+        model, frames = self._model, len(samples) // features.FRAME
+        if self._engine.is_tuned:
+            first, stop = max(self._frames - LOOKAHEAD_FRAMES, 0), frames
+        else:  # the base model fails on anything but 30 s, all encoded together
+            first, stop = 0, PADDED_FRAMES
+        mel = features.log_mel(samples[: frames * features.FRAME], first, stop, model.bands)
+        self._peak, self._frames = max(self._peak, mel.max()), frames
+        inputs = model.encoder_inputs([features.normalise(mel, self._peak)], first)
+        inputs |= {name: cache[:first] for name, cache in self._caches.items()}
+        self._caches = yield Call(self._engine.encode, inputs)
+
+        def alignment(outputs: Mapping[str, Array]) -> Array:
+            return model.alignment(outputs)[..., :frames]
+
+        return Decoder(
+            self._engine.decode,
+            partial(model.decoder_inputs, frames=stop),
+            {name: self._caches[name] for name in model.network.memories},
+            model.empty_caches(model.network.text_caches, 1),
+            self._prompt,
+            alignment,
+        )

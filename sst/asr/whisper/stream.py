@@ -1,0 +1,94 @@
+"""Whisper's side of the loop: a 12 s window, cut at a word that its attention has placed."""
+
+from typing import TYPE_CHECKING
+
+from sst.asr.stream import Rolling, Word
+from sst.asr.timing import token_spans
+from sst.asr.whisper.features import FRAME
+from sst.asr.whisper.listener import Listener
+from sst.asr.whisper.model import CUT_MARGIN_FRAMES, FRAMES_PER_S
+from sst.asr.window import Placed, first_kept
+from sst.audio import SAMPLE_RATE
+from sst.config.asr import AsrSettings
+from sst.nn.calls import Calls
+from sst.stable.decoder import Decoder
+
+if TYPE_CHECKING:
+    from sst.asr.whisper.engine import WhisperEngine
+
+_WINDOW_FRAMES = 12 * FRAMES_PER_S
+_OFFLINE_WINDOW_FRAMES = 24 * FRAMES_PER_S
+_SHORTEST_FIRST_STEP = 24 * FRAME
+_LONGEST_KEPT_FRAMES = 9 * FRAMES_PER_S
+_TOKENS_PER_FRAME, _SPARE_TOKENS, _PROMPT_ROOM = 0.4, 8, 8
+_ATTENTION_LEAD_S = 0.06  # the decoder attends to a word this much before aligners place it
+
+
+class WhisperRecognition(Rolling[Decoder]):
+    _closing_silence = SAMPLE_RATE // 4
+
+    def __init__(
+        self, engine: "WhisperEngine", language: str, settings: AsrSettings, origin: int
+    ) -> None:
+        self._engine, self._language = engine, language
+        self._listener = Listener(engine, language)
+        self._is_offline = settings.policy == "offline"
+        first_due = max(settings.step_ms * SAMPLE_RATE // 1000, _SHORTEST_FIRST_STEP)
+        if self._is_offline:
+            first_due = _OFFLINE_WINDOW_FRAMES * FRAME
+        super().__init__(engine.model.vocabulary(language), settings, origin, first_due)
+
+    def _hear(self, is_last: bool) -> Calls[Decoder]:
+        return self._listener.hear(self._window())
+
+    def _budget(self, is_last: bool) -> int:
+        by_time = round(self._length / FRAME * _TOKENS_PER_FRAME) + _SPARE_TOKENS
+        return min(by_time, self._engine.model.max_tokens - _PROMPT_ROOM)
+
+    def _move_on(self, decoder: Decoder) -> Calls[list[Word]]:
+        is_full = self._length >= _WINDOW_FRAMES * FRAME
+        words = (yield from self._roll(decoder)) if is_full else []
+        if not self._is_offline:
+            self._due = self._length + self._step
+        return words
+
+    def _roll(self, decoder: Decoder) -> Calls[list[Word]]:
+        frames, words = self._length // FRAME, []
+        kept = first_kept(self._placed(decoder, 0), frames)
+        if kept and frames - kept.start <= _LONGEST_KEPT_FRAMES:
+            cut, forgotten = max(kept.start - CUT_MARGIN_FRAMES, 0), kept.token
+        else:  # seconds of sound without a committed word
+            words = yield from self._finish(decoder)
+            placed = self._placed(decoder, 0)
+            cut = max(frames - FRAMES_PER_S, placed[-1].end + 1 if placed else 0)
+            cut, forgotten = min(cut, frames), len(self._prefix.tokens)
+        self._drop(cut * FRAME, forgotten)
+        self._listener = Listener(self._engine, self._language)
+        return words
+
+    def _placed(self, decoder: Decoder, first: int) -> list[Placed]:
+        """The committed pieces from token `first` on."""
+        tokens = self._prefix.tokens
+        spans = token_spans(decoder.watched(len(tokens)))[first:].tolist()
+        placed = []
+        for piece in self._vocabulary.pieces(tokens[first:]):
+            spoken = self._vocabulary.spoken_length(tokens[first:][piece.first : piece.stop])
+            start, end = spans[piece.first][0], spans[piece.first + spoken - 1][1]
+            placed.append(Placed(piece.text, first + piece.first, start, end))
+        return placed
+
+    def _words(self, tokens: list[int], decoder: Decoder) -> list[Word]:
+        if not tokens:
+            return []
+        words = []
+        origin_s = self._origin / SAMPLE_RATE + _ATTENTION_LEAD_S
+        heard_s = (self._origin + self._length) / SAMPLE_RATE
+        for piece in self._placed(decoder, len(self._prefix.tokens) - len(tokens)):
+            start_s = end_s = self.spoken_until_s
+            if any(map(str.isalnum, piece.text)):
+                start_s = min(max(origin_s + piece.start / FRAMES_PER_S, start_s), heard_s)
+                end_s = min(max(origin_s + (piece.end + 1) / FRAMES_PER_S, start_s), heard_s)
+            self.spoken_until_s = end_s
+            if piece.text.strip():
+                words.append(Word(piece.text.rstrip(), start_s, end_s))
+        return words
