@@ -1,0 +1,85 @@
+"""R2T2 and Qwen3-ASR as a back end, and the settings that each of them needs."""
+
+from pathlib import Path
+from typing import Any
+
+from sst.asr.qwen.decoding import Backend
+from sst.asr.qwen.stream import QwenRecognition
+from sst.asr.qwen.tokens import QwenTokens
+from sst.config.asr import AsrSettings
+from sst.config.cascade import Latency
+from sst.config.remote import RemoteSettings
+from sst.errors import ConfigError
+from sst.events import SessionWarning
+from sst.nn.pretrained import chosen_adapter
+from sst.nn.runtime import Runtime
+
+_LONGEST_STEP_MS = 2000
+_TUNED: dict[str, Any] = {"step_ms": 160, "lookahead_ms": 160, "rollback": 1, "tau": 0.0}
+# Untuned, the model finishes any fragment, and its first 2 s are not to be trusted.
+_PLAIN: dict[str, Any] = {**_TUNED, "step_ms": 2000, "lookahead_ms": 2000, "rollback": 5}
+_PRESETS: dict[bool, dict[Latency, dict[str, Any]]] = {
+    True: {
+        "low": {**_TUNED, "rollback": 0},
+        "balanced": _TUNED,
+        "high": {**_TUNED, "step_ms": 640, "rollback": 2},
+        "offline": _TUNED,
+    },
+    False: {
+        "low": {**_PLAIN, "policy": "suffix", "lookahead_ms": 0},
+        "balanced": {**_PLAIN, "policy": "suffix"},
+        "high": {**_PLAIN, "policy": "suffix", "rollback": 8},
+        "offline": _PLAIN,
+    },
+}
+
+
+class QwenRecogniser:
+    def __init__(self, tokens: QwenTokens, backend: Backend, name: str, is_tuned: bool) -> None:
+        self.tokens, self.backend, self.is_tuned = tokens, backend, is_tuned
+        self.description = f"{name} ({backend.description})" if backend.description else name
+
+    def prepare(
+        self, language: str, settings: AsrSettings, latency: Latency
+    ) -> tuple[AsrSettings, list[SessionWarning]]:
+        settings = settings.with_defaults(_PRESETS[self.is_tuned][latency])
+        if settings.step_ms > _LONGEST_STEP_MS:
+            raise ConfigError(
+                f"asr.step_ms is {settings.step_ms}, and {self.tokens.name} takes steps of "
+                f"at most {_LONGEST_STEP_MS}"
+            )
+        self.tokens.header(language)  # refuses a language that the model lacks
+        self.tokens.vocabulary(language)  # built now, so that no first word waits for them
+        if settings.detect_language:
+            self.tokens.header_vocabulary()
+        return settings, []
+
+    def recognition(self, language: str, settings: AsrSettings, origin: int) -> QwenRecognition:
+        return QwenRecognition(self.tokens, self.backend, language, settings, origin)
+
+
+def load(model: str, adapter: str, remote: RemoteSettings, runtime: Runtime) -> QwenRecogniser:
+    """With a server, `adapter` only says that the server's weights have it merged in."""
+    tokens, found = QwenTokens(model), chosen_adapter(adapter)
+    backend: Backend
+    if remote.url:
+        from sst.asr.qwen.remote import RemoteBackend
+
+        backend = RemoteBackend(tokens, remote)
+    else:
+        import torch
+
+        from sst.asr.qwen.checkpoint import load_network
+        from sst.asr.qwen.local import LocalBackend
+
+        if runtime.threads:
+            torch.set_num_threads(runtime.threads)
+        backend = LocalBackend(tokens, load_network(model, found, runtime.device))
+    name = f"{model}+{found.fingerprint()}" if found else model
+    return QwenRecogniser(tokens, backend, name, found is not None or _is_r2t2(model))
+
+
+def _is_r2t2(model: str) -> bool:
+    """Its config is that of Qwen3-ASR, so only its name tells."""
+    folder = Path(model).expanduser()
+    return "r2t2" in (f"{model} {folder.resolve().name}" if folder.is_dir() else model).lower()

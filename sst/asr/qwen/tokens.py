@@ -1,0 +1,97 @@
+"""Qwen3-ASR's tokens: its prompt, the header that names a language, and where its text stops."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import cache, partial
+
+from sst import languages
+from sst.errors import ConfigError, ModelError
+from sst.nn.hub import config_of
+from sst.nn.pretrained import load_tokenizer
+from sst.stable.spelling import spellings
+from sst.stable.units import Vocabulary
+
+LANGUAGES = {
+    "ar": "Arabic", "cs": "Czech", "da": "Danish", "de": "German", "el": "Greek", "en": "English",
+    "es": "Spanish", "fa": "Persian", "fi": "Finnish", "fr": "French", "hi": "Hindi",
+    "hu": "Hungarian", "id": "Indonesian", "it": "Italian", "ja": "Japanese", "ko": "Korean",
+    "mk": "Macedonian", "ms": "Malay", "nl": "Dutch", "pl": "Polish", "pt": "Portuguese",
+    "ro": "Romanian", "ru": "Russian", "sv": "Swedish", "th": "Thai", "tl": "Filipino",
+    "tr": "Turkish", "vi": "Vietnamese", "yue": "Cantonese", "zh": "Chinese",
+}  # fmt: skip
+_CUT = re.compile(rb"[|\r\n]")  # R2T2 writes "|" to wait, and no transcript has a line break
+
+
+class QwenTokens:
+    """It needs none of the weights."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.tokenizer = load_tokenizer(name).backend_tokenizer
+        config = config_of(name)
+        try:
+            size = config.get("thinker_config", config)["text_config"]["vocab_size"]
+        except (KeyError, TypeError):
+            raise ModelError(f"the config.json of {name} has no text_config.vocab_size") from None
+        self.spellings = spellings(self.tokenizer, size)
+        self._added = {x.content: i for i, x in self.tokenizer.get_added_tokens_decoder().items()}
+        self.eos = [self._id("<|im_end|>"), self._id("<|endoftext|>")]
+        self.audio, self._text_start = self._id("<|audio_pad|>"), self._id("<asr_text>")
+        self.ends = list(self.eos)
+        self.shortened: dict[int, int] = {}  # tokens such as ".|", and the "." that stands for each
+        for token, spelling in enumerate(self.spellings):
+            if cut := _CUT.search(spelling):
+                before = spelling[: cut.start()].rstrip().decode(errors="ignore")
+                if before:
+                    self.shortened[token] = self.encode(before)[0]
+                else:
+                    self.ends.append(token)
+        self._vocabulary = cache(partial(Vocabulary, self.spellings, mute=True))
+
+    def encode(self, text: str) -> list[int]:
+        return list(self.tokenizer.encode(self.as_text(text), add_special_tokens=False).ids)
+
+    def text(self, tokens: Sequence[int]) -> str:
+        """With any header."""
+        return str(self.tokenizer.decode(list(tokens), skip_special_tokens=False))
+
+    def as_text(self, text: str) -> str:
+        """With a space inside whatever spells a control token, so that a server too reads text."""
+        text = unicodedata.normalize("NFC", text)
+        for token in self._added:
+            text = text.replace(token, f"{token[0]} {token[1:]}")
+        return text
+
+    def prompt(self, context: str, audio_tokens: int) -> list[int]:
+        """All that comes before the assistant's first token."""
+        text = (
+            f"<|im_start|>system\n{self.as_text(context)}<|im_end|>\n<|im_start|>user\n"
+            f"<|audio_start|>{'<|audio_pad|>' * audio_tokens}<|audio_end|><|im_end|>\n"
+            "<|im_start|>assistant\n"
+        )
+        return list(self.tokenizer.encode(text, add_special_tokens=False).ids)
+
+    def header(self, language: str | None) -> list[int]:
+        """`None` is the model's word for audio without speech."""
+        if language and language not in LANGUAGES:
+            name = languages.english_name(language)
+            raise ConfigError(f"{self.name} does not recognise {name} ({language})")
+        name = LANGUAGES[language] if language else "None"
+        return [*self.encode(f"language {name}"), self._text_start]
+
+    def vocabulary(self, language: str) -> Vocabulary:
+        return self._vocabulary(tuple(self.ends), is_spaced(language))
+
+    def header_vocabulary(self) -> Vocabulary:
+        """For a draft that ends where the transcript begins."""
+        return self._vocabulary((self._text_start, *self.eos), True)
+
+    def _id(self, token: str) -> int:
+        if token not in self._added:
+            raise ModelError(f"the tokenizer of {self.name} lacks the token {token}")
+        return int(self._added[token])
+
+
+def is_spaced(language: str) -> bool:
+    return language != "yue" and languages.is_spaced(language)
