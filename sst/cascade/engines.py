@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol, TypeVar
 
-from sst.asr.whisper.engine import WhisperEngine
+from sst.asr.backends import Recogniser, load_recogniser
 from sst.catalogue import choice
 from sst.catalogue.choice import Choice, Job
 from sst.config import Settings
@@ -29,17 +29,17 @@ class Engines:
         self.runtime = Runtime.choose(self.settings.device, self.settings.threads)
         self._shared = Shared()
 
-    def recogniser(self, settings: AsrSettings, language: str | None = None) -> WhisperEngine:
+    def recogniser(self, settings: AsrSettings, language: str | None = None) -> Recogniser:
         return self.choose_recogniser(settings, language).engine
 
     def translator(self, settings: MtSettings, source: str, target: str) -> Translator:
         return self.choose_translator(settings, source, target).engine
 
-    def choose_recogniser(
-        self, settings: AsrSettings, language: str | None
-    ) -> Choice[WhisperEngine]:
-        def load(model: str) -> WhisperEngine:
-            return self._shared(WhisperEngine, model, settings.adapter, self.runtime)
+    def choose_recogniser(self, settings: AsrSettings, language: str | None) -> Choice[Recogniser]:
+        def load(model: str) -> Recogniser:
+            return self._shared(
+                load_recogniser, model, settings.adapter, settings.remote, self.runtime
+            )
 
         job = choice.recognition(settings, language, self.runtime.device)
         return self._choose(job, settings, load)
