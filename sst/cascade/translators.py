@@ -4,10 +4,10 @@ from collections import defaultdict, deque
 from collections.abc import Generator, Iterable
 from typing import Any, TypeAlias
 
-from sst import catalogue, languages
+from sst import languages
 from sst.cascade.engines import Engines, suited
 from sst.catalogue import choice
-from sst.catalogue.choice import Choice
+from sst.config.cascade import Latency
 from sst.config.mt import MOST_CONTEXT, MtSettings
 from sst.errors import ConfigError
 from sst.events import Event, SessionWarning, Target
@@ -28,7 +28,12 @@ class History:
 
 class Translators:
     def __init__(
-        self, source: str, targets: Iterable[str] | str, settings: MtSettings, engines: Engines
+        self,
+        source: str,
+        targets: Iterable[str] | str,
+        settings: MtSettings,
+        engines: Engines,
+        latency: Latency = "balanced",
     ) -> None:
         names = [targets] if isinstance(targets, str) else targets
         self.targets = tuple(dict.fromkeys(map(languages.normalise, names)))
@@ -41,7 +46,7 @@ class Translators:
         self._engines: dict[str, tuple[Translator, MtSettings]] = {}
         for target in self.targets:
             chosen = engines.choose_translator(settings, source, target)
-            own, warnings = _honoured(settings, chosen)
+            own, warnings = _honoured(settings, chosen.engine, latency)
             self._engines[target] = chosen.engine, own
             self.models[f"mt.{target}"] = chosen.engine.description
             self.warnings += *chosen.warnings, *warnings
@@ -53,17 +58,15 @@ class Translators:
 
 
 def _honoured(
-    settings: MtSettings, chosen: Choice[Translator]
+    settings: MtSettings, engine: Translator, latency: Latency
 ) -> tuple[MtSettings, list[SessionWarning]]:
-    """The settings, with a policy that the model can honour in place of the τ rule."""
-    engine = chosen.engine
-    if engine.is_tuned or settings.policy != "tau":
+    """The settings, with what the model can honour in place of a preset's τ rule."""
+    if settings.policy != "tau":
         return settings, []
-    if entry := catalogue.find(chosen.model):
-        settings = settings.with_defaults({"policy": entry.policy})
+    settings = settings.with_defaults(engine.defaults(latency))
     settings, warnings = suited(settings, engine, f"{engine.source} to {engine.target}")
     if settings.policy == "agreement":
-        # It ends every fragment with a full stop. Once two agree on that, it writes no more.
+        # It ends every fragment with a full stop, and once two agree on that it writes no more.
         settings = settings.with_defaults({"rollback": 1})
     return settings, warnings
 

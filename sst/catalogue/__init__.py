@@ -72,7 +72,7 @@ def translators_for(source: str, target: str, device: str) -> tuple[str, ...]:
     able = [entry for entry in load().translators if entry.translates(source, target)]
     if names := tuple(entry.name for entry in able if device in entry.devices):
         return names
-    elsewhere = f"; {able[0].name} does, but is made for a GPU" if able else ""
+    elsewhere = f"; {able[-1].name} does, but is made for a GPU" if able else ""
     raise ConfigError(
         f"no model translates {english_name(source)} ({source}) to {english_name(target)} "
         f"({target}){elsewhere}. `sst models` lists the pairs, and "

@@ -10,7 +10,7 @@ from sst.config.decoding import DecodingSettings
 from sst.config.mt import MtSettings
 from sst.errors import ConfigError, ModelError
 from sst.events import SessionWarning
-from sst.nn.hub import UnavailableError
+from sst.nn.hub import ANY_SETTING, UnavailableError
 
 T = TypeVar("T")
 
@@ -22,8 +22,8 @@ class Job:
     """Something to be done, and the models to try for it, the best first."""
 
     title: str
-    setting: str  # the one that names a model for it
     candidates: tuple[str, ...]
+    setting: str = ANY_SETTING  # what names a model for it
 
 
 @dataclass(frozen=True)
@@ -35,20 +35,20 @@ class Choice(Generic[T]):
 
 def recognition(settings: DecodingSettings, language: str | None, device: str) -> Job:
     if settings.model != "auto":
-        return Job("recognition", "asr.model", (settings.model,))
+        return Job("recognition", (settings.model,), "asr.model")
     _refuse_a_server(settings, "asr")
     names = catalogue.recognisers_for(language, _device_for(settings, device))
-    return Job("recognition", "asr.model", names)
+    return Job("recognition", names, "asr.model")
 
 
 def translation(settings: MtSettings, source: str, target: str, device: str) -> Job:
-    title, setting = f"{source} to {target}", f"mt.models.{source}-{target}"
+    title, setting = f"{source} to {target}", f"mt.model or mt.models.{source}-{target}"
     named = settings.model_named_for(source, target)
     if named != "auto":
-        return Job(title, setting, (named,))
+        return Job(title, (named,), setting)
     _refuse_a_server(settings, "mt")
     names = catalogue.translators_for(source, target, _device_for(settings, device))
-    return Job(title, setting, names)
+    return Job(title, names, setting)
 
 
 def first_available(job: Job, load: Callable[[str], T]) -> Choice[T]:
@@ -74,13 +74,7 @@ def first_available(job: Job, load: Callable[[str], T]) -> Choice[T]:
 
 def _explain(job: Job, failures: Sequence[UnavailableError]) -> str:
     first, *others = failures
-    nor = "".join(f", nor {failure.model}" for failure in others)
-    general = job.setting.partition(".")[0] + ".model"
-    settings = general if general == job.setting else f"{general} or {job.setting}"
-    return (
-        f"cannot download the model {first.model} ({first.cause}){nor}. Check the name and the "
-        f"connection, or set {settings} to a folder that holds the model"
-    )
+    return first.explain([other.model for other in others], job.setting)
 
 
 def _refuse_a_server(settings: DecodingSettings, section: str) -> None:

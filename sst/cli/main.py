@@ -19,6 +19,7 @@ COMMANDS = {
     "translate": "transcribe and translate speech as it is spoken",
     "translate-text": "translate text, fed a word at a time",
     "serve": "run the HTTP server and its web page",
+    "models": "list the models, and download them for use without a network",
     "score": "score a saved log against its reference",
     "eval": "run, score and plot a whole data set",
     "install-comet": "create the environment that COMET runs in",

@@ -18,9 +18,7 @@ class MtSettings(DecodingSettings):
     models: dict[str, str] = Field({}, description="`model` for single pairs, such as `en-zh`")
     backend: Backend = Field("auto", description="what runs the model; `auto` goes by its type")
     prompt: Prompt = Field("auto", description="how a causal model is asked; `auto` goes by type")
-    context: int = Field(
-        2, ge=0, le=MOST_CONTEXT, description="earlier lines that it is shown"
-    )
+    context: int = Field(2, ge=0, le=MOST_CONTEXT, description="earlier lines that it is shown")
 
     def model_named_for(self, source: str, target: str) -> str:
         return self.models.get(f"{source}-{target}", self.model)

@@ -1,9 +1,10 @@
 """What a translation back end is asked for, and what it gives."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
+from sst.config.cascade import Latency
 from sst.config.mt import MtSettings
 from sst.nn.calls import Calls
 from sst.nn.runtime import Runtime
@@ -46,6 +47,9 @@ class Translator(Protocol):
     description: str  # for `session.start`
     is_tuned: bool  # whether its EOS means "wait"
     vocabulary: Vocabulary
+
+    def defaults(self, latency: Latency) -> Mapping[str, Any]:
+        """Its own values for settings, which replace the preset's but not the user's."""
 
     def begin(self, earlier: Sequence[Exchange]) -> Reader:
         """For a new line, after the talk's latest ones, oldest first."""

@@ -1,13 +1,14 @@
 """A model's files, from a folder or the Hugging Face hub. The hub's cache is tried first."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from sst.errors import ModelError
 
+ANY_SETTING = "asr.model or mt.model"
 _CONFIG = "config.json"
 # The better format first. Either may be cut into shards, which an index file lists.
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
@@ -23,9 +24,13 @@ class UnavailableError(ModelError):
         self.model, self.cause = model, cause
 
     def __str__(self) -> str:
+        return self.explain((), ANY_SETTING)
+
+    def explain(self, also_tried: Sequence[str], setting: str) -> str:
+        nor = "".join(f", nor {model}" for model in also_tried)
         return (
-            f"cannot download the model {self.model} ({self.cause}). Check the name and the "
-            "connection, or set asr.model or mt.model to a folder that holds the model"
+            f"cannot download the model {self.model} ({self.cause}){nor}. Check the name and the "
+            f"connection, or set {setting} to a folder that holds the model"
         )
 
 
@@ -73,9 +78,11 @@ def fetch_model(model: str, weights: bool = True) -> Path:
 
 
 def is_downloaded(model: str) -> bool:
-    """Whether the hub's cache holds all of a model."""
-    config = _cached(model, _CONFIG)
-    return config is not None and _is_whole(config.parent, weights=True)
+    """Whether a folder, or the hub's cache, holds all of a model."""
+    folder = Path(model).expanduser()
+    if not folder.is_dir() and (config := _cached(model, _CONFIG)):
+        folder = config.parent
+    return _is_whole(folder, weights=True)
 
 
 def config_of(model: str) -> dict[str, Any]:
@@ -114,7 +121,10 @@ def _is_whole(folder: Path, weights: bool) -> bool:
 def _cached(model: str, file: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    cached = try_to_load_from_cache(model, file)
+    try:
+        cached = try_to_load_from_cache(model, file)
+    except ValueError:  # not a name that the hub could have
+        return None
     return Path(cached) if isinstance(cached, str) else None
 
 

@@ -18,6 +18,13 @@ class _StrictConverter(TransformersConverter):  # type: ignore[misc]
             raise ValueError(f"it has no tensor {min(report['missing_keys'])}")
         return model
 
+    def load_tokenizer(self, tokenizer_class: Any, model_name_or_path: str, **options: Any) -> Any:
+        tokenizer = tokenizer_class.from_pretrained(model_name_or_path, **options)
+        # M2M-100's leaves its language tags out of the vocabulary unless its config repeats them.
+        vocabulary = tokenizer.get_vocab() | getattr(tokenizer, "lang_token_to_id", {})
+        tokenizer.get_vocab = vocabulary.copy
+        return tokenizer
+
 
 def convert(folder: str, out: str, quantization: str = "int8") -> None:
     _StrictConverter(folder).convert(out, quantization=quantization)

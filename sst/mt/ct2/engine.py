@@ -1,10 +1,11 @@
 """One pair of languages on a CTranslate2 model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from sst import languages
+from sst.config.cascade import Latency
 from sst.errors import ModelError
 from sst.mt.ct2.model import Ct2Model, Job
 from sst.mt.ct2.tasks import TASKS, Task
@@ -45,6 +46,9 @@ class Ct2Engine:
         self._model = request.shared(Ct2Model, name, threads)
         self._task = TASKS[kind](self._model, self.source, self.target)
         self.vocabulary = request.shared(self._model.vocabulary, languages.is_spaced(self.target))
+
+    def defaults(self, latency: Latency) -> Mapping[str, Any]:
+        return {"policy": "agreement"}
 
     def begin(self, earlier: Sequence[Exchange]) -> Self:
         return self

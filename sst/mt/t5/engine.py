@@ -1,10 +1,11 @@
 """T5 for one pair of languages, loaded once and shared by every line."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+from sst.config.cascade import Latency
 from sst.errors import ModelError
 from sst.mt.protocol import Exchange, Request
 from sst.mt.t5.model import T5Model
@@ -38,6 +39,9 @@ class T5Engine:
         halves = network.encode, network.decode
         self._encode, self._decode = runtime.programs(base, found, "int8-blocks", *halves)
         self._task_length = len(self._model.source_tokens("", source, target, closed=False))
+
+    def defaults(self, latency: Latency) -> Mapping[str, Any]:
+        return {}  # the presets were made for it
 
     def begin(self, earlier: Sequence[Exchange]) -> Self:
         return self

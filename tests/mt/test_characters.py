@@ -1,0 +1,49 @@
+"""Chinese and Japanese through the real streaming code, on a model that knows four sentences."""
+
+from itertools import accumulate
+
+import pytest
+
+import sst
+
+pytestmark = pytest.mark.usefixtures("convert_here")
+
+
+def targets(events, language):
+    return [e for e in events if isinstance(e, sst.Target) and e.lang == language]
+
+
+@pytest.mark.parametrize(
+    "pair", [("en", "zh"), ("en", "ja"), ("zh", "en"), ("ja", "en")], ids="-".join
+)
+def test_a_sentence_grows_into_its_translation(engines, marian, sentences, pair):
+    (source, target), (said, expected) = pair, sentences[pair]
+    settings = sst.load_settings(None, {"mt.model": str(marian)})
+    translator = sst.TextTranslator(source, [target], settings=settings, engines=engines)
+    events = list(translator.run([said]))
+    pieces = targets(events, target)
+    assert "".join(piece.text for piece in pieces) == expected
+    assert len(pieces) >= 3
+    assert pieces[1].read < events[-2].read, "it waited for the end of the line"
+    for shown in accumulate(piece.text for piece in pieces):
+        seam = expected[len(shown) - 1 :][:2]
+        assert len(seam) < 2 or not (seam.isascii() and seam.isalpha()), "a Latin word was cut"
+    if source != "en":
+        assert [e.text for e in events if isinstance(e, sst.Source)] == list(said)
+
+
+def test_without_rollback_a_fragments_full_stop_would_be_shown(engines, marian, sentences):
+    said, expected = sentences["en", "zh"]
+    settings = sst.load_settings(None, {"mt.model": str(marian), "mt.rollback": 0})
+    events = sst.TextTranslator("en", ["zh"], settings=settings, engines=engines).run([said])
+    assert "".join(piece.text for piece in targets(events, "zh")).startswith(f"{expected[:3]}。")
+
+
+def test_speech_goes_to_a_model_for_each_target(engines, marian, sentences, speak):
+    said, expected = sentences["en", "zh"]
+    settings = sst.load_settings(None, [f"mt.models.English-zho={marian}"])
+    pipeline = sst.Pipeline("en", ["de", "zh"], settings=settings, engines=engines)
+    events = list(pipeline.run(speak(said)))
+    assert events[0].models["mt.de"].startswith("google-t5/t5-small+")
+    assert "".join(piece.text for piece in targets(events, "zh")) == expected
+    assert "Morgen" in "".join(piece.text for piece in targets(events, "de"))
