@@ -17,5 +17,13 @@ class ModelError(SstError):
     """A model or adapter that cannot be fetched or loaded."""
 
 
-class OutageError(ModelError):
-    """A model's server does not answer for now. The same request may succeed later."""
+class ServerError(ModelError):
+    """A model's server did not do what it was asked. `status` is its HTTP status, if it gave one."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class OutageError(ServerError):
+    """The same request may succeed later."""

@@ -30,7 +30,8 @@ class TextTranslator:
         engines = engines or Engines(settings)
         self.settings = settings or engines.settings
         self.source = languages.normalise(source)
-        self._translators = Translators(self.source, targets, self.settings.mt, engines)
+        mt, latency = self.settings.mt, self.settings.latency
+        self._translators = Translators(self.source, targets, mt, engines, latency)
         self.targets = self._translators.targets
         if not self.targets:
             raise ConfigError("name at least one language to translate into")

@@ -1,6 +1,7 @@
-"""The bytes that each token of a tokenizer stands for."""
+"""The bytes that each token of a tokenizer stands for, and text that must not become a token."""
 
 import re
+import unicodedata
 
 from tokenizers import Tokenizer
 
@@ -23,6 +24,18 @@ def spell_piece(piece: str) -> bytes:
     if lone := _LONE_BYTE.fullmatch(piece):
         return bytes.fromhex(lone[1])
     return piece.replace("▁", " ").encode()
+
+
+class Defuser:
+    """Puts a space inside whatever spells an added token, so that it is read as text."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        added = (token.content for token in tokenizer.get_added_tokens_decoder().values())
+        marks = [re.escape(text) for text in added if len(text.strip()) > 1 and not text.isalnum()]
+        self._start = re.compile(f"(?={'|'.join(marks) or '(?!)'}).", re.DOTALL)
+
+    def __call__(self, text: str) -> str:
+        return self._start.sub(r"\g<0> ", unicodedata.normalize("NFC", text))
 
 
 def _spell_byte_level(token: str) -> bytes:

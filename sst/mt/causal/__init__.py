@@ -1,0 +1,1 @@
+"""Causal language models as translators, in process or on a server."""
