@@ -20,7 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--data",
         type=Path,
         metavar="DIR",
-        help="where sessions and their text are stored (default: your user data folder)",
+        help="where sessions and their text are stored, unless server.store_url is set"
+        " (default: your user data folder)",
     )
     add_settings_options(parser)
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, Field, SecretStr, field_validator
 
 from sst.config.section import Section
 from sst.languages import normalise
@@ -21,6 +21,13 @@ class ServerSettings(Section):
     max_json_kb: int = Field(64, ge=1, description="one JSON request body")
     max_frame_kb: int = Field(4096, ge=1, description="one WebSocket message")
     max_upload_mb: int = Field(8192, ge=1, description="one audio request body")
+    store_url: SecretStr = Field(
+        SecretStr(""), description="the Valkey or Redis that gateways share; empty: SQLite"
+    )
+    lease_s: float = Field(
+        10, ge=1, le=3600, description="a gateway that is silent for this long loses its sessions"
+    )
+    max_outage_s: float = Field(30, ge=0, description="how long a session waits for that store")
 
     @field_validator("targets", mode="before")
     @classmethod

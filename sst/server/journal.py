@@ -1,35 +1,46 @@
-"""One session's log: stores each event, then shows it, and knows how to close what is open."""
+"""One session's log: numbers and stores each event, and knows how to close what is open."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from sst.events import Event, LineEnd, SessionEnd, Source, Target, Tentative
+from sst.events import Event, LineEnd, SessionEnd, SessionWarning, Source, Target, Tentative
 from sst.server import metrics
-from sst.server.records import EncodedEvent
-from sst.server.store import Store
+from sst.server.records import EncodedEvent, Position
+from sst.server.storage import Lease, OutageError, Storage
+
+RETRY_S = 0.2
 
 
 class Journal:
-    def __init__(self, store: Store, session: str, show: Callable[[EncodedEvent], None]) -> None:
+    def __init__(self, store: Storage, lease: Lease, max_outage_s: float = 0.0) -> None:
         self._store = store
-        self._session = session
-        self._show = show
+        self._lease = lease
+        self._max_outage_s = max_outage_s
         self._open_lines: dict[int, LineEnd] = {}  # each as it would end if cut off now
         self.next_id = 1
         self.next_line = 1
         self.audio_s = 0.0
         self.wall_s = 0.0
         self.spoken_until_s = 0.0
-        for event in store.events(session):
+        for event in store.events(lease.session):
             self._note(event)
 
     def write(self, event: Event) -> None:
-        encoded = EncodedEvent.of(event)
-        if not isinstance(event, Tentative):
-            self._store.append(self._session, encoded)
+        is_stored = not isinstance(event, Tentative)
+        # Numbered here, since the cascade does not know of the events that the server adds.
+        encoded = EncodedEvent.of(replace(event, id=self.next_id) if is_stored else event)
+        outage_s = self._outlast_outage(partial(self._store.append, self._lease, encoded))
+        if is_stored:
             self._note(event)
             _measure(event)
-        self._show(encoded)
+        if not isinstance(event, SessionEnd):
+            self._report(outage_s)
+
+    def save(self, position: Position) -> None:
+        save = partial(self._store.save_position, self._lease, position)
+        self._report(self._outlast_outage(save))
 
     def interrupt_open_lines(self) -> None:
         for line_end in list(self._open_lines.values()):
@@ -40,8 +51,26 @@ class Journal:
         self.interrupt_open_lines()
         self._write_next(SessionEnd(reason="error", message=message))
 
+    def _outlast_outage(self, write: Callable[[], None]) -> float:
+        """How long the store had been away when `write` got through; 0 if it did at once."""
+        began, failed = time.monotonic() - self._store.outage_s, False
+        while True:
+            try:
+                write()
+                return time.monotonic() - began if failed else 0.0
+            except OutageError:
+                if time.monotonic() - began >= self._max_outage_s:
+                    raise
+            failed = True
+            time.sleep(RETRY_S)
+
+    def _report(self, outage_s: float) -> None:
+        if outage_s:
+            message = f"The store was unavailable for {outage_s:.1f} s, which delayed the text."
+            self._write_next(SessionWarning(code="store", message=message))
+
     def _write_next(self, event: Event) -> None:
-        self.write(replace(event, id=self.next_id, audio_s=self.audio_s, wall_s=self.wall_s))
+        self.write(replace(event, audio_s=self.audio_s, wall_s=self.wall_s))
 
     def _note(self, event: Event) -> None:
         self.next_id += 1

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from http import HTTPStatus
 from itertools import chain
@@ -11,28 +12,34 @@ from itertools import chain
 from sst.errors import SstError
 from sst.server.audio.encoding import Encoding
 from sst.server.audio.inbox import Inbox
-from sst.server.broadcast import Broadcast
 from sst.server.recorder import Recorder
 from sst.server.refusals import Refusal, stopping
 from sst.server.scheduler import TURN_S, Scheduler
+from sst.server.storage import LeaseLostError, OutageError
 
 log = logging.getLogger(__name__)
 
 SHUTDOWN_DRAIN_S = 3.0
+CATCH_UP_S = 1.0
 
 
 def has_ended() -> Refusal:
     return Refusal(409, "ended", "The session has ended and takes no more audio.")
 
 
+def _replaced() -> Refusal:
+    return Refusal(409, "replaced", "Another publisher took over this session.")
+
+
 class LiveSession:
-    def __init__(self, recorder: Recorder, broadcast: Broadcast, scheduler: Scheduler) -> None:
-        self.broadcast = broadcast
+    def __init__(self, recorder: Recorder, scheduler: Scheduler) -> None:
         self.closed = asyncio.Event()
         self.closing: Refusal | None = None  # what publishers are told from now on
         self._recorder = recorder
         self._scheduler = scheduler
         self._turn = asyncio.Lock()  # held by one publisher, or to close
+        self._working = asyncio.Lock()
+        self._catching_up: asyncio.Task[None] | None = None
         self._publishers: set[tuple[Inbox, ...]] = set()
         self._last_active = time.monotonic()
 
@@ -49,6 +56,11 @@ class LiveSession:
         arrivals = [inbox.last_arrival for inbox, *_ in self._publishers]
         return time.monotonic() - max([self._last_active, *arrivals])
 
+    @property
+    def is_leaving(self) -> bool:
+        """Whether it is closing on this gateway only, and may be claimed again."""
+        return self.closing is not None and self.closing.code in ("replaced", "moved", "store")
+
     async def start(self) -> None:
         async with self._turn:
             await self._work(self._recorder.start)
@@ -64,7 +76,7 @@ class LiveSession:
         if self.closing:
             raise self.closing
         # The newest publisher wins, since the old one may be a dead link that it replaces.
-        self._wind_up(Refusal(409, "replaced", "Another publisher took over this session."))
+        self._wind_up(_replaced())
         self._publishers.add(inboxes)
         try:
             async with self._turn:
@@ -83,8 +95,16 @@ class LiveSession:
         await self._close(Refusal(409, "idle", f"The session has ended. {message}"), finish, False)
 
     async def suspend(self) -> None:
+        self._recorder.stop_waiting()
         asyncio.get_running_loop().call_later(SHUTDOWN_DRAIN_S, self._cut_off, stopping())
         await self._close(stopping(), self._recorder.suspend, discard=False)
+
+    async def hand_over(self) -> None:
+        """Stores the last words, for a gateway that has a newer publisher."""
+        await self._close(_replaced(), self._recorder.suspend, discard=False)
+
+    async def give_up(self) -> None:
+        await self._close(LeaseLostError(), None, discard=True)
 
     async def abandon(self) -> None:
         await self._close(Refusal(404, "not_found", "The session was deleted."), None, discard=True)
@@ -113,14 +133,42 @@ class LiveSession:
         async with self._turn:
             if last_work and not self.closed.is_set():
                 await self._work(last_work)
-            self._mark_closed()
+            self.closed.set()
 
     async def _work(self, work: Callable[[], None], audio_s: float = 0.0) -> None:
+        async with self._working:
+            if self.closing and self.closed.is_set():
+                raise self.closing  # it failed while catching up
+            await self._run(work, audio_s)
+        self._last_active = time.monotonic()
+        if self._recorder.is_waiting and not self._catching_up:
+            self._catching_up = asyncio.create_task(self._catch_up())
+
+    async def _catch_up(self) -> None:
+        """Finishes what a model's outage put off, even if no more audio comes."""
+        with suppress(Refusal):  # a failure closes the session, and is logged
+            while self._recorder.is_waiting and not self.closing:
+                await asyncio.sleep(CATCH_UP_S)
+                async with self._working:
+                    if not self.closing:
+                        await self._run(self._recorder.catch_up, 0.0)
+        self._catching_up = None
+
+    async def _run(self, work: Callable[[], None], audio_s: float) -> None:
         try:
             await self._scheduler.run(work, audio_s)
+        except (LeaseLostError, OutageError) as refusal:
+            raise self._let_go(refusal) from None
         except Exception as error:
             raise await self._fail(error) from None
-        self._last_active = time.monotonic()
+
+    def _let_go(self, reason: Refusal) -> Refusal:
+        """As after a crash, the next holder ends the open lines and the publisher resumes."""
+        log.warning("A session was let go. %s", reason)
+        self.closing = reason
+        self._cut_off(reason)
+        self.closed.set()
+        return reason
 
     async def _fail(self, error: Exception) -> Refusal:
         """A failing model or disk ends this session, and no other."""
@@ -132,17 +180,14 @@ class LiveSession:
             await asyncio.to_thread(self._recorder.fail, cause)
         except Exception:
             log.exception("The end of a failed session could not be stored")
-        self._mark_closed()
-        return self.closing
-
-    def _mark_closed(self) -> None:
-        self.broadcast.close()
         self.closed.set()
+        return self.closing
 
     def _wind_up(self, reason: Refusal) -> None:
         for inbox, *_ in self._publishers:
             inbox.wind_up(reason)
 
     def _cut_off(self, reason: Refusal) -> None:
+        self._recorder.stop_waiting()
         for inbox in chain.from_iterable(self._publishers):
             inbox.cut_off(reason)

@@ -5,10 +5,11 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 REGISTRY = CollectorRegistry()
 ProcessCollector(registry=REGISTRY)
 
-SESSIONS = Gauge("sst_sessions", "Sessions that have not ended", registry=REGISTRY)
+SESSIONS = Gauge("sst_sessions", "Sessions that this server holds", registry=REGISTRY)
 VIEWERS = Gauge("sst_viewers", "Open event streams", registry=REGISTRY)
 WAITING = Gauge("sst_waiting_steps", "Sessions waiting for a worker", registry=REGISTRY)
 BACKLOG = Gauge("sst_backlog_bytes", "Audio received but not yet processed", registry=REGISTRY)
+STORE_UP = Gauge("sst_store_up", "0 while the shared store is unavailable", registry=REGISTRY)
 AUDIO = Counter("sst_audio_seconds", "Audio processed", registry=REGISTRY)
 EVENTS = Counter("sst_events", "Events stored", ["type"], registry=REGISTRY)
 STEP = Histogram("sst_step_seconds", "Time a worker spent on one turn", registry=REGISTRY)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
+
 from sst.audio import SAMPLE_RATE, Samples
 from sst.cascade import Pipeline, Resume, Session
 from sst.events import Event, SessionEnd
@@ -11,28 +13,24 @@ from sst.server import metrics
 from sst.server.audio.encoding import Encoding
 from sst.server.audio.timeline import Timeline
 from sst.server.journal import Journal
-from sst.server.records import EncodedEvent
-from sst.server.store import Store
+from sst.server.storage import Lease, Storage
 
 
 class Recorder:
     """Picks up wherever the store left off. One thread at a time may use it."""
 
     def __init__(
-        self,
-        store: Store,
-        session_id: str,
-        pipeline: Callable[[], Pipeline],
-        show: Callable[[EncodedEvent], None],
+        self, store: Storage, lease: Lease, pipeline: Callable[[], Pipeline], max_outage_s: float
     ) -> None:
         self._store = store
-        self._id = session_id
+        self._id = lease.session
         self._pipeline = pipeline
-        self._journal = Journal(store, session_id, show)
+        self._journal = Journal(store, lease, max_outage_s)
         self._journal.interrupt_open_lines()
-        self._timeline = Timeline(store.position(session_id), self._journal.spoken_until_s)
+        self._timeline = Timeline(store.position(self._id), self._journal.spoken_until_s)
         self.position = self._timeline.position(self._timeline.clock)
-        self._has_session = False
+        self._opened: Session | None = None
+        self._is_impatient = False
 
     @cached_property
     def _session(self) -> Session:
@@ -45,9 +43,23 @@ class Recorder:
             audio_s=journal.audio_s,
             wall_s=max(journal.wall_s, self._store.seconds_since_first_audio(self._id)),
         )
-        self._has_session = True
         is_new = journal.next_id == 1
-        return self._pipeline().session(tentative=True, resume=None if is_new else resume)
+        session = self._pipeline().session(tentative=True, resume=None if is_new else resume)
+        self._opened = session
+        if self._is_impatient:
+            session.stop_waiting()
+        return session
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether work is put off until a model's server is back."""
+        return self._opened is not None and self._opened.is_waiting
+
+    def stop_waiting(self) -> None:
+        """Any thread may call this."""
+        self._is_impatient = True
+        if self._opened:
+            self._opened.stop_waiting()
 
     def start(self) -> None:
         self._write(self._session.start())
@@ -63,12 +75,16 @@ class Recorder:
         self._hear(self._timeline.take(data))
         self._settle(self._session.settled_samples)
 
+    def catch_up(self) -> None:
+        self._write(self._session.stream(np.empty(0, np.float32)))
+        self._settle(self._session.settled_samples)
+
     def finish(self, reason: Literal["ended", "idle"], message: str = "") -> None:
         self._journal.write(self._flush(reason, message))
 
     def suspend(self) -> None:
         """Stores the last words and ends their lines, but leaves the session open."""
-        if self._has_session:
+        if self._opened:
             self._flush("ended", "")
 
     def fail(self, message: str) -> None:
@@ -78,8 +94,9 @@ class Recorder:
         self._hear(self._timeline.flush())
         *events, end = self._session.finish(reason, message)
         self._write(events)
-        self._settle(self._timeline.clock)
         assert isinstance(end, SessionEnd)
+        heard_all = end.reason != "error"  # else a model's server stayed down
+        self._settle(self._timeline.clock if heard_all else self._session.settled_samples)
         return end
 
     def _hear(self, samples: Samples) -> None:
@@ -94,5 +111,5 @@ class Recorder:
     def _settle(self, samples: int) -> None:
         position = self._timeline.position(max(samples, self.position.settled))
         if position.received and position != self.position:
-            self._store.save_position(self._id, position)
+            self._journal.save(position)
             self.position = position  # only now may a publisher be told

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import signal
 import socket
 from contextlib import closing
@@ -11,11 +12,13 @@ import uvicorn
 
 from sst.cascade import Engines
 from sst.config import Settings
+from sst.config.server import ServerSettings
 from sst.errors import ConfigError
 from sst.server.access import is_loopback
 from sst.server.app import create_app
 from sst.server.logs import start_logging
 from sst.server.sessions import Sessions
+from sst.server.storage import Storage
 from sst.server.store import Store
 
 log = logging.getLogger(__name__)
@@ -62,19 +65,29 @@ def serve(settings: Settings, host: str, port: int, data: Path, api_key: str | N
         raise ConfigError(f"set SST_API_KEY to listen on {host!r}: without a key, only loopback")
     with (
         closing(_listen(host, port)) as listener,
-        closing(Store(data)) as store,
+        closing(open_store(settings.server, data)) as store,
         closing(Sessions(settings, store, Engines(settings))) as sessions,
     ):
         server = Server(sessions, api_key)
         start_logging()
         name = f"[{host}]" if ":" in host else host
-        log.info("Serving http://%s:%d with the store in %s", name, listener.getsockname()[1], data)
+        port = listener.getsockname()[1]
+        log.info("Serving http://%s:%d with the store in %s", name, port, store.place)
         # uvicorn sends a signal again once it has shut down, to whichever handler came before.
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, server.handle_exit)
         server.run([listener])
     if server.failure:
         raise server.failure
+
+
+def open_store(settings: ServerSettings, data: Path) -> Storage:
+    if not (url := settings.store_url.get_secret_value()):
+        return Store(data)
+    from sst.server.shared.address import Address
+    from sst.server.shared.store import SharedStore
+
+    return SharedStore(Address(url, os.environ.get("SST_STORE_PASSWORD")), settings.lease_s)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,4 +1,4 @@
-"""All the sessions of a server: creating, finding, restoring, expiring and erasing them."""
+"""All the sessions of a server: creating, finding, restoring, ending and erasing them."""
 
 import asyncio
 import time
@@ -13,32 +13,36 @@ from sst.config import Settings
 from sst.server import metrics
 from sst.server.access import digest, new_secret
 from sst.server.admission import Admission
-from sst.server.broadcast import Broadcast
-from sst.server.live import LiveSession
-from sst.server.recorder import Recorder
-from sst.server.records import EncodedEvent, SessionRecord
+from sst.server.broadcast import Audience
+from sst.server.custody import Custody
+from sst.server.records import SessionRecord
 from sst.server.refusals import Refusal, stopping
-from sst.server.scheduler import Scheduler
-from sst.server.store import Store
+from sst.server.storage import LeaseLostError, OutageError, Storage
 
 
 class Sessions:
-    def __init__(self, settings: Settings, store: Store, engines: Engines) -> None:
+    def __init__(self, settings: Settings, store: Storage, engines: Engines) -> None:
         self.settings = settings
         self.store = store
         self.admission = Admission(settings.server)
+        self.audience = Audience(store)
+        self.custody = Custody(
+            settings.server, store, lambda r: self._pipeline(r.source, r.targets, r.latency)
+        )
         self.ready = False
-        self.stopping = False
         self._engines = engines
-        self._scheduler = Scheduler(settings.server.workers)
-        self._live: dict[str, LiveSession] = {}
-        self._watchers: set[asyncio.Task[None]] = set()
-        metrics.SESSIONS.set_function(lambda: len(self._live))
-        metrics.BACKLOG.set_function(lambda: sum(live.backlog for live in self._live.values()))
+        metrics.STORE_UP.set_function(lambda: not store.outage_s)
+
+    @property
+    def stopping(self) -> bool:
+        return self.custody.stopping
 
     async def restore(self) -> None:
-        for record in await asyncio.to_thread(self.store.unfinished):
-            await self._bring_to_life(record)
+        """Takes up the unfinished sessions that no other gateway holds."""
+        self._contact = asyncio.create_task(self.store.keep_in_touch(self.custody.notify))
+        with suppress(OutageError, LeaseLostError):  # the rest will be reported as orphans
+            for record in await asyncio.to_thread(self.store.unfinished):
+                await self.custody.take(record, None)
 
     async def load_default_models(self) -> None:
         await self._load(self.settings.server.source, self.settings.server.targets, None)
@@ -48,7 +52,8 @@ class Sessions:
         self, source: str, targets: Sequence[str], latency: str | None
     ) -> tuple[SessionRecord, str]:
         """A new session and its token, which is not kept."""
-        with self.admission.new_session(len(self._live)):
+        elsewhere = await asyncio.to_thread(self.store.count_held_elsewhere)
+        with self.admission.new_session(len(self.custody.held) + elsewhere):
             pipeline = await self._load(source, targets, latency)
             if self.stopping:
                 raise stopping()
@@ -61,38 +66,44 @@ class Sessions:
                 latency=latency or self.settings.latency,
                 created_at=time.time(),
             )
-            await asyncio.to_thread(self.store.create, record)
-            live = await self._bring_to_life(record)
+            lease = await asyncio.to_thread(self.store.create, record)
+            live = await self.custody.hold(record, lease)
         await live.start()
         return record, token
 
     async def find(self, session_id: str) -> SessionRecord:
+        if self.store.outage_s:
+            raise OutageError  # at once, where a silent store would cost each request a time-out
         record = await asyncio.to_thread(self.store.find, session_id)
         if record is None:
             raise Refusal(404, "not_found", "There is no such session.")
         return record
 
-    def live(self, session_id: str) -> LiveSession | None:
-        return self._live.get(session_id)
-
     async def ack(self, session_id: str) -> int:
-        if live := self.live(session_id):
+        if live := self.custody.held.get(session_id):
             return live.ack
         return (await asyncio.to_thread(self.store.position, session_id)).ack
 
+    async def end(self, record: SessionRecord, discard: bool) -> None:
+        while live := await self.custody.take(record, "discard" if discard else "end"):
+            with suppress(LeaseLostError):  # then its new holder is asked
+                await live.end(discard)
+                return
+
     async def erase(self, session_id: str) -> None:
-        if live := self.live(session_id):
+        if live := self.custody.held.get(session_id):
             await live.abandon()
         await asyncio.to_thread(self.store.erase, session_id)
 
     async def suspend(self) -> None:
-        """Flushes every session and lets its connections go. The next start carries them on."""
-        self.stopping = True
-        flushes = [live.suspend() for live in self._live.values()]
-        await asyncio.gather(*flushes, return_exceptions=True)  # a failure is already logged
+        """Flushes every session, for the next start or another gateway to carry on."""
+        await self.custody.suspend()
+        self.audience.close()
+        self._contact.cancel()
+        await asyncio.wait([self._contact])
 
     def close(self) -> None:
-        self._scheduler.close()
+        self.custody.close()
 
     async def _load(self, source: str, targets: Sequence[str], latency: str | None) -> Pipeline:
         # Apart from the threads that read the store, since a download may take minutes.
@@ -102,29 +113,3 @@ class Sessions:
     def _pipeline(self, source: str, targets: Sequence[str], latency: str | None) -> Pipeline:
         settings = self.settings.with_latency(latency) if latency else self.settings
         return Pipeline(source=source, targets=targets, settings=settings, engines=self._engines)
-
-    async def _bring_to_life(self, record: SessionRecord) -> LiveSession:
-        loop = asyncio.get_running_loop()
-        broadcast = Broadcast(self.store, record.id)
-
-        def show(event: EncodedEvent) -> None:
-            loop.call_soon_threadsafe(broadcast.publish, event)
-
-        pipeline = partial(self._pipeline, record.source, record.targets, record.latency)
-        recorder = await asyncio.to_thread(Recorder, self.store, record.id, pipeline, show)
-        live = self._live[record.id] = LiveSession(recorder, broadcast, self._scheduler)
-        watcher = asyncio.create_task(self._watch(record.id, live))
-        self._watchers.add(watcher)
-        watcher.add_done_callback(self._watchers.discard)
-        return live
-
-    async def _watch(self, session_id: str, live: LiveSession) -> None:
-        """Ends the session if it goes idle, and frees its place once it has closed."""
-        limit_s = self.settings.server.idle_s
-        while not live.closed.is_set():
-            with suppress(TimeoutError, Refusal):  # a failure closes the session, and is logged
-                if live.idle_s >= limit_s:
-                    await live.expire(limit_s)
-                else:
-                    await asyncio.wait_for(live.closed.wait(), limit_s - live.idle_s)
-        del self._live[session_id]

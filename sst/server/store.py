@@ -1,10 +1,9 @@
-"""Sessions and their events in SQLite. Every method blocks, and any thread may call it."""
+"""The default store: sessions and their events in a SQLite file, for one server."""
 
 import json
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
@@ -12,15 +11,21 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from sst.errors import ConfigError
-from sst.events import Event, SessionEnd, from_dict
+from sst.events import SessionEnd
+from sst.server.access import new_secret
 from sst.server.database import open_database
 from sst.server.records import EncodedEvent, Position, SessionRecord
+from sst.server.storage import PAGE, Lease, LeaseLostError, Storage, Wish
 
-PAGE = 500  # events per read, so that a long replay never holds up a writer
 
+class Store(Storage):
+    """A file lock keeps other servers out, so leases need neither storing nor renewing."""
 
-class Store:
     def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.place = str(folder)
+        self._leases: dict[str, Lease] = {}
+        self._parked: set[str] = set()  # released unfinished: the next start carries them on
         self._lock = threading.Lock()
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -38,7 +43,7 @@ class Store:
             self._database.close()
         self._owner.release()
 
-    def create(self, record: SessionRecord) -> None:
+    def create(self, record: SessionRecord) -> Lease:
         self._run(
             "INSERT INTO sessions (id, token_digest, source, targets, latency, created_at)"
             " VALUES (?, ?, ?, ?, ?, ?)",
@@ -49,9 +54,24 @@ class Store:
             record.latency,
             record.created_at,
         )
+        return self._leases.setdefault(record.id, Lease(record.id, new_secret()))
+
+    def claim(self, session: str, wish: Wish | None = None) -> Lease | None:
+        lease = Lease(session, new_secret())
+        won = self.is_live(session) and self._leases.setdefault(session, lease) is lease
+        return lease if won else None
+
+    def release(self, lease: Lease) -> None:
+        if self._leases.get(lease.session) == lease:
+            if self.is_live(lease.session):
+                self._parked.add(lease.session)
+            self._leases.pop(lease.session, None)
+            self._show(lease.session, None)
 
     def erase(self, session: str) -> None:
         self._run("DELETE FROM sessions WHERE id = ?", session)
+        self._leases.pop(session, None)
+        self._show(session, None)
         self._run("PRAGMA wal_checkpoint(TRUNCATE)")  # the log still holds the old pages
 
     def find(self, session: str) -> SessionRecord | None:
@@ -63,31 +83,32 @@ class Store:
     def unfinished(self) -> list[SessionRecord]:
         return self._records("WHERE ended_at IS NULL")
 
-    def append(self, session: str, event: EncodedEvent) -> None:
-        with self._lock, self._database as database:
-            database.execute("INSERT INTO events VALUES (?, ?, ?, ?)", (session, *event))
-            if event.type == SessionEnd.type:
-                database.execute(
-                    "UPDATE sessions SET ended_at = ? WHERE id = ?", (time.time(), session)
-                )
+    def is_live(self, session: str) -> bool:
+        query = "SELECT 1 FROM sessions WHERE id = ? AND ended_at IS NULL"
+        return session not in self._parked and bool(self._run(query, session))
+
+    def append(self, lease: Lease, event: EncodedEvent) -> None:
+        session = self._held(lease)
+        if event.id is not None:
+            with self._lock, self._database as database:
+                database.execute("INSERT INTO events VALUES (?, ?, ?, ?)", (session, *event))
+                if event.type == SessionEnd.type:
+                    database.execute(
+                        "UPDATE sessions SET ended_at = ? WHERE id = ?", (time.time(), session)
+                    )
+        self._show(session, event)
 
     def page(self, session: str, after: int) -> list[EncodedEvent]:
         query = "SELECT id, type, json FROM events WHERE session = ? AND id > ? ORDER BY id LIMIT ?"
         return [EncodedEvent(*row) for row in self._run(query, session, after, PAGE)]
 
-    def events(self, session: str) -> Iterator[Event]:
-        after = 0
-        while page := self.page(session, after):
-            yield from (from_dict(json.loads(event.json)) for event in page)
-            after += len(page)
-
-    def save_position(self, session: str, position: Position) -> None:
+    def save_position(self, lease: Lease, position: Position) -> None:
         self._run(
             "UPDATE sessions SET ack = ?, settled = ?, received = ?, rate = ?,"
             " first_audio_at = coalesce(first_audio_at, ?) WHERE id = ?",
             *astuple(position),
             time.time(),
-            session,
+            self._held(lease),
         )
 
     def position(self, session: str) -> Position:
@@ -97,6 +118,11 @@ class Store:
     def seconds_since_first_audio(self, session: str) -> float:
         query = "SELECT coalesce(? - first_audio_at, 0) FROM sessions WHERE id = ?"
         return float(self._run(query, time.time(), session)[0][0])
+
+    def _held(self, lease: Lease) -> str:
+        if self._leases.get(lease.session) != lease:
+            raise LeaseLostError
+        return lease.session
 
     def _records(self, clause: str, *values: object) -> list[SessionRecord]:
         columns = "id, token_digest, source, targets, latency, created_at, ended_at"

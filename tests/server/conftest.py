@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -13,24 +14,18 @@ from contextlib import ExitStack, closing, contextmanager
 import httpx
 import numpy as np
 import pytest
+from playwright.sync_api import expect, sync_playwright
 from websockets.sync.client import connect
 
 import sst
-from sst.server.run import Server
+from sst.server.run import Server, open_store
 from sst.server.sessions import Sessions
-from sst.server.store import Store
+from tests.server.programs import PATIENCE_S, Valkey, wait_until
 
-PATIENCE_S = 180  # only stops a hang; nothing is asserted about time
 WEATHER = "The weather is very nice today."
 TRAIN = "My brother takes the train to work."
 
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.05)
-    return result
+expect.set_options(timeout=1000 * PATIENCE_S)
 
 
 class Api(httpx.Client):
@@ -57,6 +52,10 @@ class Room:
         self.token = created["token"]
         self.path = f"/v1/sessions/{self.id}"
         self.auth = {"Authorization": f"Bearer {self.token}"}
+
+    def on(self, api):
+        """The same session, through another gateway."""
+        return Room(api, {"id": self.id, "token": self.token})
 
     def send(self, content, content_type="audio/pcm;rate=16000", **params):
         headers = {**self.auth, "Content-Type": content_type}
@@ -109,15 +108,17 @@ def _server_sent_events(rows):
 
 @contextmanager
 def _serving(data, engines, api_key=None, **server_settings):
-    settings = sst.load_settings(None, {f"server.{k}": v for k, v in server_settings.items()})
+    overrides = {k if "." in k else f"server.{k}": v for k, v in server_settings.items()}
+    settings = sst.load_settings(None, overrides)
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
-        closing(Store(data)) as store,
+        closing(open_store(settings.server, data)) as store,
         closing(Sessions(settings, store, engines)) as sessions,
         Api(listener.getsockname()[1], data) as api,
     ):
         api.sessions = sessions
         server = Server(sessions, api_key)
+        api.server = server
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:
@@ -144,15 +145,29 @@ def serve(tmp_path, engines):
 
 
 @pytest.fixture
+def valkey(tmp_path_factory):
+    if Valkey.program is None:
+        pytest.skip("no valkey-server or redis-server on PATH")
+    valkey = Valkey(tmp_path_factory.mktemp("valkey"))
+    yield valkey
+    valkey.kill()
+
+
+@pytest.fixture
 def launch(tmp_path):
-    """`launch()` runs `sst serve`, always on the same data. It has `.process` and `.log`."""
+    """`launch(*options, **environment)` runs `sst serve`, always on the same data.
+
+    The result has `.process` and `.log`.
+    """
     environment = {name: value for name, value in os.environ.items() if name != "SST_API_KEY"}
 
-    def start():
+    def start(*options, **more):
         data, log = tmp_path / "data", tmp_path / f"{time.monotonic_ns()}.log"
         command = [sys.executable, "-m", "sst", "serve", "--port", "0", "--data", str(data)]
         with log.open("w") as output:
-            process = subprocess.Popen(command, stdout=output, stderr=output, env=environment)
+            process = subprocess.Popen(
+                [*command, *options], stdout=output, stderr=output, env=environment | more
+            )
         stack.callback(process.wait)
         stack.callback(process.kill)
         wait_until(lambda: "models are ready" in log.read_text() or process.poll() is not None)
@@ -191,3 +206,41 @@ def weather_room(api, weather):
     room.send(weather)
     room.end()
     return room
+
+
+@pytest.fixture(scope="module")
+def recording(tmp_path_factory, weather, write_wav):
+    samples = np.frombuffer(bytes(16_000) + weather, "<i2") / np.float32(32768)
+    return write_wav(tmp_path_factory.mktemp("page") / "weather.wav", samples)
+
+
+@pytest.fixture(scope="module")
+def browser(recording):
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        pytest.skip("no Chromium on PATH")
+    flags = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-quic",
+        "--use-fake-ui-for-media-stream",
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-audio-capture={recording}",
+    ]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails a test whose page throws, or asks another host for anything."""
+    page = browser.new_page()
+    page.set_default_timeout(1000 * PATIENCE_S)
+    errors, urls = [], []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("request", lambda request: urls.append(request.url))
+    yield page
+    page.close()
+    assert errors == []
+    assert [url for url in urls if not url.startswith(("http://127.0.0.1:", "data:"))] == []

@@ -1,52 +1,6 @@
 """The page in a real Chromium, whose microphone plays synthetic speech."""
 
-import shutil
-
-import numpy as np
-import pytest
-from playwright.sync_api import expect, sync_playwright
-
-PATIENCE_MS = 180_000
-
-expect.set_options(timeout=PATIENCE_MS)
-
-
-@pytest.fixture(scope="module")
-def recording(tmp_path_factory, weather, write_wav):
-    samples = np.frombuffer(bytes(16_000) + weather, "<i2") / np.float32(32768)
-    return write_wav(tmp_path_factory.mktemp("page") / "weather.wav", samples)
-
-
-@pytest.fixture(scope="module")
-def browser(recording):
-    names = ("chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None:
-        pytest.skip("no Chromium on PATH")
-    flags = [
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-quic",
-        "--use-fake-ui-for-media-stream",
-        "--use-fake-device-for-media-stream",
-        f"--use-file-for-fake-audio-capture={recording}",
-    ]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=flags)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails a test whose page throws, or asks another host for anything."""
-    page = browser.new_page()
-    page.set_default_timeout(PATIENCE_MS)
-    errors, urls = [], []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("request", lambda request: urls.append(request.url))
-    yield page
-    page.close()
-    assert errors == []
-    assert [url for url in urls if not url.startswith(("http://127.0.0.1:", "data:"))] == []
+from playwright.sync_api import expect
 
 
 def open_page(page, api):

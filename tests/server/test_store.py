@@ -1,18 +1,122 @@
-"""The store's guards, and viewers catching up from it."""
+"""What both stores promise, viewers catching up from them, and the guards of each."""
 
 import asyncio
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
+import sst
 from sst.errors import ConfigError
-from sst.events import SessionWarning
-from sst.server.broadcast import QUEUE_LIMIT, Broadcast
+from sst.events import SessionEnd, SessionWarning, Tentative
+from sst.server.broadcast import QUEUE_LIMIT, Audience
 from sst.server.database import VERSION
 from sst.server.journal import Journal
-from sst.server.records import SessionRecord
-from sst.server.store import PAGE, Store
+from sst.server.records import EncodedEvent, Position, SessionRecord
+from sst.server.run import open_store
+from sst.server.shared import layout
+from sst.server.storage import PAGE, LeaseLostError, OutageError
+from sst.server.store import Store
+from tests.server.programs import free_port
+
+ROOM = SessionRecord("room", "digest", "en", ("de", "zh"), "balanced", 1.5)
+
+
+def note(number):
+    return EncodedEvent.of(SessionWarning(id=number, code="note", message="你好\n %s '"))
+
+
+def opened(folder, url=""):
+    return closing(open_store(sst.load_settings(None, {"server.store_url": url}).server, folder))
+
+
+@pytest.fixture(params=["sqlite", "shared"])
+def url(request):
+    return request.getfixturevalue("valkey").url if request.param == "shared" else ""
+
+
+@pytest.fixture
+def store(tmp_path, url):
+    with opened(tmp_path, url) as store:
+        yield store
+
+
+def test_a_session_outlives_its_server(tmp_path, url):
+    with opened(tmp_path, url) as store:
+        lease = store.create(ROOM)
+        assert (store.position("room"), store.seconds_since_first_audio("room")) == (Position(), 0)
+        store.append(lease, note(1))
+        store.append(lease, EncodedEvent.of(Tentative(line=1, lang="en", text="perhaps")))
+        store.save_position(lease, Position(1 << 40, 2, 3, 48_000))
+        store.release(lease)
+    with opened(tmp_path, url) as store:
+        assert store.unfinished() == [store.find("room")] == [ROOM]
+        assert store.position("room") == Position(1 << 40, 2, 3, 48_000)
+        assert store.seconds_since_first_audio("room") > 0
+        store.append(store.claim("room"), note(2))
+        assert store.page("room", 0) == [note(1), note(2)]
+        assert store.page("room", 1) == [note(2)]
+        assert store.page("room", 2) == store.page("room", 1 << 40) == []
+
+
+def test_sessions_are_listed_by_creation_whatever_the_clocks_say(store):
+    for name, created_at in zip("bca", (3.0, 1.0, 2.0), strict=True):
+        store.create(replace(ROOM, id=name, created_at=created_at))
+    assert [record.id for record in store.newest(9, 0)] == ["a", "c", "b"]
+    assert [record.id for record in store.newest(1, 1)] == ["c"]
+    assert store.newest(9, 3) == []
+
+
+def test_an_ended_session_cannot_be_claimed(store):
+    lease = store.create(ROOM)
+    assert store.is_live("room")
+    store.append(lease, EncodedEvent.of(SessionEnd(id=1, reason="ended")))
+    store.release(lease)
+    assert store.find("room").ended_at > ROOM.created_at
+    assert (store.is_live("room"), store.unfinished(), store.claim("room")) == (False, [], None)
+
+
+@pytest.mark.parametrize("ending", ["release", "erase"])
+def test_only_the_holder_writes(store, ending):
+    lease = store.create(ROOM)
+    assert store.claim("room") is None
+    store.release(lease) if ending == "release" else store.erase("room")
+    with pytest.raises(LeaseLostError):
+        store.append(lease, note(1))
+    with pytest.raises(LeaseLostError):
+        store.save_position(lease, Position(ack=1))
+    assert (store.page("room", 0), store.position("room")) == ([], Position())
+
+
+def test_erasing_takes_one_session_only(store):
+    for name in ("room", "other"):
+        store.append(store.create(replace(ROOM, id=name)), note(1))
+    store.erase("room")
+    assert (store.find("room"), store.page("room", 0), store.claim("room")) == (None, [], None)
+    assert store.newest(9, 0) == store.unfinished() == [store.find("other")]
+    assert store.page("other", 0) == [note(1)]
+
+
+def test_a_viewer_who_falls_far_behind_misses_nothing(store):
+    count = QUEUE_LIMIT + PAGE + 9
+    journal = Journal(store, store.create(ROOM))
+
+    async def stall_then_read():
+        contact = asyncio.create_task(store.keep_in_touch(lambda *_: None))
+        journal.write(SessionWarning(code="", message=""))
+        viewer = Audience(store).follow("room", 0)
+        seen = [await anext(viewer)]
+        waiting = asyncio.ensure_future(anext(viewer))
+        await asyncio.sleep(0.05)
+        for _ in range(count - 2):
+            journal.write(SessionWarning(code="", message=""))
+        journal.write(SessionEnd(reason="ended"))
+        seen += [await waiting] + [event async for event in viewer]
+        contact.cancel()
+        return seen
+
+    assert [event.id for event in asyncio.run(stall_then_read())] == list(range(1, count + 1))
 
 
 def test_a_newer_store_is_refused_untouched(tmp_path):
@@ -36,24 +140,49 @@ def test_a_damaged_store_is_one_clear_message(tmp_path):
         Store(tmp_path)
 
 
-def test_a_viewer_who_falls_far_behind_misses_nothing(tmp_path):
-    count = QUEUE_LIMIT + 2 * PAGE
+def test_a_newer_shared_store_is_refused_untouched(tmp_path, valkey):
+    with opened(tmp_path, valkey.url) as running:
+        lease = running.create(ROOM)
+        assert valkey.client.incr(layout.FORMAT) == layout.VERSION + 1
+        before = valkey.contents()
+        with pytest.raises(ConfigError, match="newer"):
+            opened(tmp_path, valkey.url)
+        with pytest.raises(OutageError):
+            running.append(lease, note(1))
+    assert valkey.contents() == before
 
-    async def stall_then_read(store):
-        broadcast = Broadcast(store, "room")
-        journal = Journal(store, "room", broadcast.publish)
-        journal.write(SessionWarning(id=1, code="", message=""))
-        viewer = broadcast.follow(0)
-        seen = [await anext(viewer)]
-        waiting = asyncio.ensure_future(anext(viewer))
-        await asyncio.sleep(0.05)
-        for number in range(2, count + 1):
-            journal.write(SessionWarning(id=number, code="", message=""))
-        seen += [await waiting] + [await anext(viewer) for _ in range(count - 2)]
-        broadcast.close()
-        return seen + [event async for event in viewer]
 
-    with closing(Store(tmp_path)) as store:
-        store.create(SessionRecord("room", "", "en", (), "balanced", 0.0))
-        seen = asyncio.run(stall_then_read(store))
-    assert [event.id for event in seen] == list(range(1, count + 1))
+def test_a_shared_store_takes_an_event_once_and_leaves_no_gap(tmp_path, valkey):
+    with opened(tmp_path, valkey.url) as store:
+        lease = store.create(ROOM)
+        store.append(lease, note(1))
+        store.append(lease, note(1))
+        with pytest.raises(LeaseLostError):
+            store.append(lease, note(3))
+        assert store.page("room", 0) == [note(1)]
+
+
+def test_the_password_may_come_from_the_environment(tmp_path, valkey, monkeypatch):
+    monkeypatch.setenv("SST_STORE_PASSWORD", valkey.password)
+    with opened(tmp_path, f"redis://127.0.0.1:{valkey.port}") as store:
+        assert store.unfinished() == []
+
+
+@pytest.mark.parametrize(
+    ("form", "cause"),
+    [
+        ("redis://:hunter2@127.0.0.1:{port}", "invalid username-password"),
+        ("redis://127.0.0.1:{port}?password=hunter2", "invalid username-password"),
+        ("redis://:hunter2@127.0.0.1:{port}?colour=red", "colour"),
+        ("redis://:hunter2@127.0.0.1:{closed}", "refused"),
+        ("redis://:hunter2/x@127.0.0.1:{port}", "Percent-encode"),
+        ("redis://:{closed}/hunter2@127.0.0.1:{port}", "Percent-encode"),
+        ("http://:hunter2@127.0.0.1:{port}", "is not redis://"),
+    ],
+)
+def test_a_bad_address_is_one_message_without_the_password(tmp_path, valkey, form, cause):
+    url = form.format(port=valkey.port, closed=free_port())
+    with pytest.raises(ConfigError, match=cause) as caught:
+        opened(tmp_path, url)
+    settings = sst.load_settings(None, {"server.store_url": url})
+    assert "hunter2" not in f"{caught.value} {settings!r} {settings.model_dump_json()}"

@@ -10,7 +10,7 @@ from starlette.requests import HTTPConnection
 from sst.server.access import require
 from sst.server.live import LiveSession, has_ended
 from sst.server.records import SessionRecord
-from sst.server.refusals import Refusal, stopping
+from sst.server.refusals import Refusal
 from sst.server.sessions import Sessions
 
 MAX_NUMBER = 1 << 40  # bounds ids and offsets far above any real one, and far below overflow
@@ -51,10 +51,10 @@ async def require_key(
         require(bearer.credentials if bearer else None, key_digest, "API key")
 
 
-def taking_audio(sessions: Sessions, record: SessionRecord) -> LiveSession:
-    if live := sessions.live(record.id):
+async def taking_audio(sessions: Sessions, record: SessionRecord) -> LiveSession:
+    if live := await sessions.custody.take(record, "hand_over"):
         return live
-    raise stopping() if sessions.stopping else has_ended()
+    raise has_ended()
 
 
 def bounded_body(request: Request, limit: int, refusal: Refusal) -> AsyncIterator[bytes]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
 
-from sst.server.refusals import stopping, too_large
+from sst.server.refusals import too_large
 from sst.server.routes.dependencies import (
     MAX_NUMBER,
     AllSessions,
@@ -60,14 +60,11 @@ async def end_session(
     discard: Annotated[bool, Query(description="drop audio that still awaits processing")] = False,
 ) -> Ack:
     """Flushes and ends the session. Ending it again changes nothing."""
-    if live := sessions.live(record.id):
-        await live.end(discard)
-    elif sessions.stopping:
-        raise stopping()
+    await sessions.end(record, discard)
     return Ack(ack=await sessions.ack(record.id))
 
 
 @router.delete("/{session_id}", status_code=204)
 async def delete_session(record: Owned, sessions: AllSessions) -> None:
-    """Stops the session and overwrites its text in the store."""
+    """Stops the session and erases its text from the store."""
     await sessions.erase(record.id)

@@ -22,6 +22,8 @@ GOODBYE_TIMEOUT_S = 5.0
 _CLOSE_CODES = {
     "ended": status.WS_1000_NORMAL_CLOSURE,
     "stopping": status.WS_1012_SERVICE_RESTART,
+    "moved": status.WS_1012_SERVICE_RESTART,
+    "store": status.WS_1013_TRY_AGAIN_LATER,
 }
 _GONE = (WebSocketDisconnect, RuntimeError)  # what a send raises once the peer has closed
 
@@ -37,8 +39,8 @@ async def stream_audio(
 ) -> None:
     _, bearer = get_authorization_scheme_param(socket.headers.get("authorization"))
     require(token or bearer, record.token_digest, "session's token")
-    live = taking_audio(sessions, record)
     encoding = pcm(rate)
+    live = await taking_audio(sessions, record)
     await socket.accept()
     progressed = asyncio.Event()
     # A task of its own, so that a publisher who never reads cannot hold up its session.

@@ -10,6 +10,7 @@ from starlette.responses import FileResponse
 from sst.server import metrics
 from sst.server.refusals import stopping, try_later
 from sst.server.routes.dependencies import AllSessions
+from sst.server.storage import OutageError
 
 router = APIRouter(tags=["Server"])
 
@@ -47,11 +48,13 @@ async def defaults(request: Request, sessions: AllSessions) -> Defaults:
 
 @router.get("/healthz")
 async def health(sessions: AllSessions) -> dict[str, str]:
-    """200 once the default models are ready, and 503 before that and while shutting down."""
+    """200 once the default models are ready, but 503 in a store outage or a shutdown."""
     if sessions.stopping:
         raise stopping()
     if not sessions.ready:
         raise try_later(503, "loading", "The models are still loading.", seconds=1)
+    if sessions.store.outage_s:
+        raise OutageError
     return {"status": "ready"}
 
 

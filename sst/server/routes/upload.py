@@ -43,10 +43,10 @@ async def send_audio(
 
     The same path takes a WebSocket with `?token=&rate=&offset=` and binary frames of raw audio.
     """
-    live = taking_audio(sessions, record)
     pcm = declared_pcm(request.headers.get("content-type", ""))
     limit_mb = sessions.settings.server.max_upload_mb
     refusal = too_large("The audio body", f"{limit_mb} MiB", "max_upload_mb")
+    live = await taking_audio(sessions, record)
     try:
         async with Inbox(bounded_body(request, limit_mb << 20, refusal)) as body:
             if pcm:

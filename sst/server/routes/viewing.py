@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Header, Query, Response
@@ -14,6 +14,7 @@ from sst.server.broadcast import replay
 from sst.server.records import EncodedEvent
 from sst.server.refusals import Refusal, stopping
 from sst.server.routes.dependencies import MAX_NUMBER, AllSessions, Readable
+from sst.server.storage import OutageError
 
 router = APIRouter(prefix="/v1/sessions/{session_id}", tags=["Viewing"])
 
@@ -41,32 +42,36 @@ async def follow_events(
     after: Annotated[int, Query(ge=0, le=MAX_NUMBER)] = 0,
     last_event_id: Annotated[int | None, Header(ge=0, le=MAX_NUMBER)] = None,
     tentative: bool = False,
+    status: Annotated[bool, Query(description="say when the store goes and returns")] = False,
 ) -> Response:
     """Server-sent events after `Last-Event-ID`, or else `after`, up to `session.end`."""
+    store = sessions.store
     if last_event_id is not None:
         after = last_event_id
-    if live := sessions.live(record.id):
-        events = live.broadcast.follow(after)
-    elif await asyncio.to_thread(sessions.store.page, record.id, after):
-        events = replay(sessions.store, record.id, after)
+    if not sessions.audience.is_closed and await asyncio.to_thread(store.is_live, record.id):
+        events = sessions.audience.follow(record.id, after)
+    elif await asyncio.to_thread(store.page, record.id, after):
+        events = replay(store, record.id, after)
     elif sessions.stopping:
         raise stopping()
     else:
         return Response(status_code=204)  # the one answer that stops an EventSource for good
+    extras = {"tentative": tentative, "status": status}
     return EventSourceResponse(
-        _framed(events, tentative), send_timeout=SEND_TIMEOUT_S, shutdown_grace_period=FLUSH_GRACE_S
+        _framed(events, extras), send_timeout=SEND_TIMEOUT_S, shutdown_grace_period=FLUSH_GRACE_S
     )
 
 
 async def _framed(
-    events: AsyncGenerator[EncodedEvent, None], tentative: bool
+    events: AsyncGenerator[EncodedEvent, None], extras: dict[str, bool]
 ) -> AsyncIterator[ServerSentEvent]:
-    async with aclosing(events):
-        async for event in events:
-            if event.id is not None:
-                yield ServerSentEvent(event.json, event=event.type, id=str(event.id))
-            elif tentative:
-                yield ServerSentEvent(event.json, event=event.type)
+    with suppress(OutageError):  # in a last replay: the viewer reconnects for the rest
+        async with aclosing(events):
+            async for event in events:
+                if event.id is not None:
+                    yield ServerSentEvent(event.json, event=event.type, id=str(event.id))
+                elif extras[event.type]:
+                    yield ServerSentEvent(event.json, event=event.type)
 
 
 @router.get(

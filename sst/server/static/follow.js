@@ -30,7 +30,8 @@ export function follow(session, { onEvent, onConnection, signal }) {
 
     function connect() {
       if (signal.aborted) return;
-      stream = new EventSource(`${session.path}/events?tentative=1&after=${after}`);
+      stream = new EventSource(`${session.path}/events?tentative=1&status=1&after=${after}`);
+      stream.addEventListener("status", ({ data }) => onConnection(JSON.parse(data).store === "up"));
       stream.onopen = () => onConnection(true);
       stream.onerror = retry;
       for (const type of TYPES) stream.addEventListener(type, receive);

@@ -18,6 +18,7 @@ export async function openMicrophone() {
   const mono = { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" };
   const capture = new AudioWorkletNode(context, "capture", mono);
   context.createMediaStreamSource(stream).connect(capture);
+  let closing;
   return {
     rate: context.sampleRate,
     // The port holds every batch until this is called, so the first words are not lost.
@@ -27,7 +28,7 @@ export async function openMicrophone() {
     },
     close() {
       stream.getTracks().forEach((track) => track.stop());
-      if (context.state !== "closed") context.close();
+      closing ??= context.close();
     },
   };
 }

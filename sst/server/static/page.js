@@ -42,7 +42,7 @@ async function microphoneInput() {
       };
       microphone.listen(onSamples, () => reject(new Error("The microphone was disconnected.")));
       $("level").hidden = false;
-      stopRequested().then(resolve);
+      stopRequested().then(microphone.close).then(() => publisher.drain()).then(resolve);
     })
       .finally(microphone.close)
       .finally(() => session.end());
