@@ -18,7 +18,7 @@ class ModelError(SstError):
 
 
 class ServerError(ModelError):
-    """A model's server did not do what it was asked. `status` is its HTTP status, if it gave one."""
+    """A model's server did not do as asked. `status` is its HTTP status, if it gave one."""
 
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)

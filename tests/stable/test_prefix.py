@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sst.config.cascade import DecodingSettings
 from sst.nn.calls import complete
 from sst.stable.decoder import Prediction
+from sst.stable.draft import write_draft
 from sst.stable.prefix import StablePrefix, eased
 from sst.stable.units import Vocabulary
 
@@ -136,3 +137,51 @@ def test_looking_ahead_changes_no_commit_by_tau_and_commits_only_grow(steps, pol
         assert shown == text or not text.startswith("s")
         if policy == "tau":
             assert advance(ahead, Scripted(*script, gated=True), look_ahead=True) == text
+
+
+class Serving:
+    """The same script, as a server gives it: its own greedy run, with the two likeliest tokens."""
+
+    def __init__(self, *script):
+        self.scripted = Scripted(*script)
+
+    def run(self, tokens, most):
+        yield from ()
+        run = []
+        for place in range(len(tokens), len(tokens) + most):
+            probs = self.scripted.at(place).probs
+            likeliest = {int(token): probs[token] for token in np.argsort(-probs)[:2]}
+            run.append((Prediction.among(likeliest, len(SPELLINGS)), int(probs.argmax())))
+            if probs.argmax() == EOS:
+                break
+        return run
+
+
+@given(
+    st.lists(
+        st.lists(st.tuples(st.sampled_from(SPELLINGS[:-1]), st.sampled_from([-0.5, 0.25, 1])))
+    ),
+    st.sampled_from(["tau", "suffix", "agreement", "wait-k"]),
+    st.sampled_from([-0.75, 0, 0.5]),
+)
+def test_a_greedy_decoder_commits_what_a_parallel_one_does(steps, policy, tau):
+    parallel, greedy = prefix_with(policy=policy, tau=tau), prefix_with(policy=policy, tau=tau)
+    for script in steps:
+        assert advance(greedy, Serving(*script)) == advance(parallel, Scripted(*script))
+
+
+def test_several_ends_count_together_and_mute_tokens_are_never_written():
+    class Torn:
+        def predict(self, tokens, guess):
+            yield from ()
+            return [Prediction(np.array([0.25, 0.15, 0.15, 0.45]), None)] * (len(guess) + 1)
+
+    vocabulary = Vocabulary([b" a", b"", b"|", b""], [1, 2], spaced=True, mute=True)
+    draft = complete(write_draft(Torn(), vocabulary, [], [], 1, -1, to_the_end=False))
+    assert (draft.tokens, draft.deltas) == ([0], [pytest.approx(-0.05)])
+
+
+@pytest.mark.parametrize(("last", "committed"), [(".", " the cat."), (" sat", " the cat")])
+def test_trusted_punctuation_is_not_rolled_back(last, committed):
+    decoder = Scripted((" the", 1), (" cat", 1), (last, 1))
+    assert advance(prefix_with(rollback=1), decoder, trust_punctuation=True) == committed
