@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from sst.asr.stream import Rolling, Word
-from sst.asr.timing import token_spans
+from sst.asr.timing import ATTENTION_LEAD_S, token_spans
 from sst.asr.whisper.features import FRAME
 from sst.asr.whisper.listener import Listener
 from sst.asr.whisper.model import CUT_MARGIN_FRAMES, FRAMES_PER_S
@@ -20,8 +20,8 @@ _WINDOW_FRAMES = 12 * FRAMES_PER_S
 _OFFLINE_WINDOW_FRAMES = 24 * FRAMES_PER_S
 _SHORTEST_FIRST_STEP = 24 * FRAME
 _LONGEST_KEPT_FRAMES = 9 * FRAMES_PER_S
+_STUCK_S = 2.0  # longer than the pause that ends a stretch of speech
 _TOKENS_PER_FRAME, _SPARE_TOKENS, _PROMPT_ROOM = 0.4, 8, 8
-_ATTENTION_LEAD_S = 0.06  # the decoder attends to a word this much before aligners place it
 
 
 class WhisperRecognition(Rolling[Decoder]):
@@ -47,10 +47,22 @@ class WhisperRecognition(Rolling[Decoder]):
 
     def _move_on(self, decoder: Decoder) -> Calls[list[Word]]:
         is_full = self._length >= _WINDOW_FRAMES * FRAME
-        words = (yield from self._roll(decoder)) if is_full else []
+        words = []
+        if self._is_stuck:
+            cut = round(self.spoken_until_s * SAMPLE_RATE) - self._origin
+            self._begin_at(cut // FRAME, len(self._prefix.tokens))
+        elif is_full:
+            words = yield from self._roll(decoder)
         if not self._is_offline:
             self._due = self._length + self._step
         return words
+
+    @property
+    def _is_stuck(self) -> bool:
+        """Whisper sometimes takes its text for finished while the speech goes on, most often where
+        another voice cuts into a sentence. Only a window without that text gets it going again."""
+        unexplained_s = (self._origin + self._length) / SAMPLE_RATE - self.spoken_until_s
+        return bool(self._prefix.tokens) and not self._prefix.tail and unexplained_s > _STUCK_S
 
     def _roll(self, decoder: Decoder) -> Calls[list[Word]]:
         frames, words = self._length // FRAME, []
@@ -62,9 +74,12 @@ class WhisperRecognition(Rolling[Decoder]):
             placed = self._placed(decoder, 0)
             cut = max(frames - FRAMES_PER_S, placed[-1].end + 1 if placed else 0)
             cut, forgotten = min(cut, frames), len(self._prefix.tokens)
-        self._drop(cut * FRAME, forgotten)
-        self._listener = Listener(self._engine, self._language)
+        self._begin_at(cut, forgotten)
         return words
+
+    def _begin_at(self, frame: int, token: int) -> None:
+        self._drop(frame * FRAME, token)
+        self._listener = Listener(self._engine, self._language)
 
     def _placed(self, decoder: Decoder, first: int) -> list[Placed]:
         """The committed pieces from token `first` on."""
@@ -81,7 +96,7 @@ class WhisperRecognition(Rolling[Decoder]):
         if not tokens:
             return []
         words = []
-        origin_s = self._origin / SAMPLE_RATE + _ATTENTION_LEAD_S
+        origin_s = self._origin / SAMPLE_RATE + ATTENTION_LEAD_S
         heard_s = (self._origin + self._length) / SAMPLE_RATE
         for piece in self._placed(decoder, len(self._prefix.tokens) - len(tokens)):
             start_s = end_s = self.spoken_until_s
