@@ -54,6 +54,18 @@ def pack(recordings: Sequence[Recording], hours: float, seed: int) -> list[Clip]
     return clips
 
 
+def summary(clips: Sequence[Clip]) -> dict[str, object]:
+    """For the card."""
+    minutes = {
+        language: sum(len(c.pcm) for c in clips if c.language == language) / SAMPLE_RATE / 60
+        for language in sorted({clip.language for clip in clips})
+    }
+    return {
+        "minutes": {language: round(total, 1) for language, total in minutes.items()},
+        "speakers": len({speaker for clip in clips for speaker in clip.speakers}),
+    }
+
+
 def _joined(first: Clip, gap: Array, second: Clip) -> Clip:
     text = f"{first.text} {second.text}" if first.text and second.text else ""
     pcm = np.concatenate([first.pcm, gap, second.pcm])

@@ -25,6 +25,7 @@ _WHOLE_FRAMES = 1300  # in a batch of windows that are encoded in one step
 _AUDIBLE_FRAMES = 6  # after its estimated start, from which a word is asked for
 _RECENT_FRAMES = 70  # words that ended longer ago have been taught at earlier steps
 _OVERDUE_FRAMES = 60  # after its end, from which waiting makes a word no clearer
+_GUESS_WEIGHT = 0.2  # of a word that has not ended, which the gate holds back anyway
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,9 @@ def _group(
         marks = mark(ops, outputs["probs"], Taught.joined([a.taught for a in asked]), network.eos)
         age = ops.tensor(np.concatenate([a.age for a in asked]))
         commit = torch.where(age > _OVERDUE_FRAMES, 1, marks.merit) * (age > 0)
-        yield Lesson(marks.divergence, gate_loss(ops, outputs, commit))
+        is_guess = (age <= 0) & age.isfinite()
+        divergence = torch.where(is_guess, _GUESS_WEIGHT * marks.divergence, marks.divergence)
+        yield Lesson(divergence, gate_loss(ops, outputs, commit))
         before = now
 
 

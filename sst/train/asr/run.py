@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from sst.asr.whisper.model import FOCUS_EDGES, FRAMES_PER_S, WhisperModel
+from sst.asr.whisper.model import FOCUS_EDGES, WhisperModel
 from sst.errors import InputError, ModelError
-from sst.train.asr.clips import pack
+from sst.train.asr.clips import pack, summary
 from sst.train.asr.labelling import Transcribed, transcribe_all
 from sst.train.asr.lessons import lessons
 from sst.train.asr.recordings import find_recordings, split_by_speaker
@@ -16,8 +16,8 @@ from sst.train.loop import Lesson, train, validate
 from sst.train.recipe import AsrRecipe, Job
 from sst.train.student import Student
 
-_ADAPTED = r"_proj$|\.fc[12]$"
-_PACE = 0.012
+# The decoder's other layers stay as they are: they would learn a few hours of text by heart.
+_PACES = {r"\.encoder\..*(_proj|\.fc[12])$": 0.01, r"encoder_attn\..*_proj$": 0.004}
 _VALIDATION_HOURS = 0.08
 _VALIDATION_BATCHES = 48
 
@@ -37,27 +37,22 @@ def train_recogniser(folder: Path, recipe: AsrRecipe, job: Job) -> None:
 
     student, network = Student(model.checkpoint, job.device, recipe.seed), model.network
     add_sinks(student, model, [transcribed.clip for transcribed in data])
-    student.add_lora(_ADAPTED, recipe.rank, _PACE)
+    for layers, pace in _PACES.items():
+        student.add_lora(layers, recipe.rank, pace)
     focus = network.decoder_layers * network.heads * len(FOCUS_EDGES)
     student.add_gate("model.decoder.layer_norm", focus)
 
     def taught(part: Sequence[Transcribed], offset: int) -> Iterator[Lesson]:
         return lessons(student, model, WindowMaker(model, part), recipe.seed + offset)
 
-    card = recipe.card(job, {"training": _summary(data), "held_out": _summary(held_out)})
+    card = recipe.card(
+        job,
+        {
+            name: summary([transcribed.clip for transcribed in part])
+            for name, part in (("training", data), ("held_out", held_out))
+        },
+    )
     train(student, partial(taught, data), recipe.steps, card, job.out)
     if held_out:
         card["validation"] = validate(taught(held_out, 0), min(recipe.steps, _VALIDATION_BATCHES))
     student.adapter(card).save(job.out)
-
-
-def _summary(data: Sequence[Transcribed]) -> dict[str, object]:
-    clips = [transcribed.clip for transcribed in data]
-    minutes = {
-        language: sum(c.frames for c in clips if c.language == language) / FRAMES_PER_S / 60
-        for language in sorted({clip.language for clip in clips})
-    }
-    return {
-        "minutes": {language: round(total, 1) for language, total in minutes.items()},
-        "speakers": len({speaker for clip in clips for speaker in clip.speakers}),
-    }
