@@ -16,7 +16,12 @@ from sst.stable.units import is_punctuation
 
 WINDOW, ROLL = 16 * SAMPLE_RATE, 8 * SAMPLE_RATE
 CLOSING_SILENCE = SAMPLE_RATE // 2
-_MOST_TOKENS_PER_S, _SPARE_TOKENS = 25, 16  # more than any speech needs
+_MOST_TOKENS_PER_S, _SPARE_TOKENS = 25, 16
+
+
+def most_tokens(samples: int) -> int:
+    """More than any speech of that length needs."""
+    return samples * _MOST_TOKENS_PER_S // SAMPLE_RATE + _SPARE_TOKENS
 
 
 class QwenRecognition(Rolling[AnyDecoder]):
@@ -72,7 +77,7 @@ class QwenRecognition(Rolling[AnyDecoder]):
         written = len(self._prefix.tokens)
         if not self._hears_speech:
             return written
-        most = written + self._heard * _MOST_TOKENS_PER_S // SAMPLE_RATE + _SPARE_TOKENS
+        most = written + most_tokens(self._heard)
         if is_last or self._is_offline:
             return most
         # R2T2 would have committed these, the start of a word. A long word must not use up steps.
@@ -85,11 +90,12 @@ class QwenRecognition(Rolling[AnyDecoder]):
         self._timeline.update(weights, self._window()[: self._heard])
         first, words = len(self._prefix.tokens) - len(tokens), []
         for piece in self._vocabulary.pieces(tokens):
-            spans = self._timeline.spans[first + piece.first : first + piece.stop]
             # A window's text begins without the space that parts it from the last window's.
             opens = first + piece.first == 0 and not is_punctuation(piece.text)
             text = " " + piece.text.lstrip() if opens and is_spaced(self.language) else piece.text
-            words += self._timed(text, spans[0][0], spans[-1][1])
+            words += self._timed(
+                text, *self._timeline.span(first + piece.first, first + piece.stop)
+            )
         self._allowance.after_step(bool(tokens), self._said)
         return words
 
@@ -120,8 +126,8 @@ class QwenRecognition(Rolling[AnyDecoder]):
         words, waiting = [], self._timeline.spans[len(self._prefix.tokens) :]
         if not self._prefix.tokens or (waiting and waiting[0][0] < ROLL):
             words = yield from self._finish(decoder)  # or their audio would go before them
-        spans, pieces = self._timeline.spans, self._vocabulary.pieces(self._prefix.tokens)
-        kept = (x.first for x in pieces if spans[x.first][0] + spans[x.stop - 1][1] > 2 * ROLL)
+        pieces = self._vocabulary.pieces(self._prefix.tokens)
+        kept = (x.first for x in pieces if sum(self._timeline.span(x.first, x.stop)) / 2 > ROLL)
         self._cut(ROLL, next(kept, len(self._prefix.tokens)))
         return words
 

@@ -9,9 +9,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
+from sst.nn.ops import Array
 
 _FRAME = SAMPLE_RATE // 100
-_LOUD = 0.003  # of the power of the stretch's loudest frame
+_LOUD = 0.003  # of the power of the loudest recent frame
+_RECENT = 3 * SAMPLE_RATE // 2  # short, so that a loud voice does not hide a quiet one after it
+_SLOWEST = SAMPLE_RATE // 7  # for a byte of text; what came earlier was a pause
 _LAG = SAMPLE_RATE // 10  # a model hears about this much beyond a word before it writes it
 
 
@@ -28,20 +31,30 @@ class Timeline:
         del self.spans[len(weights) :]
         new = np.array(weights[len(self.spans) :], int)
         start = self.spans[-1][1] if self.spans else 0
-        frames = max(len(window) - _LAG - start, 0) // _FRAME
-        if not frames or not new.sum():
+        if not new.sum():
             self.spans += [(start, start)] * len(new)
             return
-        power = np.square(window[start : start + frames * _FRAME]).reshape(frames, -1).sum(1)
-        loud = start + _FRAME * np.flatnonzero(power >= _LOUD * power.max())
+        peak = _power(window[min(start, max(len(window) - _RECENT, 0)) :]).max(initial=0)
+        loud = start + _FRAME * np.flatnonzero(_power(window[start:-_LAG]) >= _LOUD * peak)
         stops = np.cumsum(new) * len(loud) // new.sum()
-        for first, stop in zip([0, *stops], stops, strict=False):
+        for first, stop, weight in zip([0, *stops], stops, new.tolist(), strict=False):
             if stop > first:
-                self.spans.append((int(loud[first]), int(loud[stop - 1]) + _FRAME))
-                start = self.spans[-1][1]
+                end = int(loud[stop - 1]) + _FRAME
+                self.spans.append((max(int(loud[first]), end - weight * _SLOWEST), end))
+                start = end
             else:
                 self.spans.append((start, start))
+
+    def span(self, first: int, stop: int) -> tuple[int, int]:
+        """Of some tokens together. A space before them takes no time, and may precede a pause."""
+        spans = self.spans[first:stop]
+        return next((start for start, end in spans if start < end), spans[0][0]), spans[-1][1]
 
     def drop(self, samples: int, tokens: int) -> None:
         kept = self.spans[tokens:]
         self.spans = [(max(start - samples, 0), max(end - samples, 0)) for start, end in kept]
+
+
+def _power(samples: Samples) -> Array:
+    whole = samples[: len(samples) // _FRAME * _FRAME]
+    return np.asarray(np.square(whole).reshape(-1, _FRAME).sum(1))

@@ -1,7 +1,6 @@
 """Qwen3-ASR's tokens: its prompt, the header that names a language, and where its text stops."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from functools import cache, partial
 
@@ -9,7 +8,7 @@ from sst import languages
 from sst.errors import ConfigError, ModelError
 from sst.nn.hub import config_of
 from sst.nn.pretrained import load_tokenizer
-from sst.stable.spelling import spellings
+from sst.stable.spelling import Defuser, spellings
 from sst.stable.units import Vocabulary
 
 LANGUAGES = {
@@ -35,6 +34,7 @@ class QwenTokens:
         except (KeyError, TypeError):
             raise ModelError(f"the config.json of {name} has no text_config.vocab_size") from None
         self.spellings = spellings(self.tokenizer, size)
+        self.as_text = Defuser(self.tokenizer)
         self._added = {x.content: i for i, x in self.tokenizer.get_added_tokens_decoder().items()}
         self.eos = [self._id("<|im_end|>"), self._id("<|endoftext|>")]
         self.audio, self._text_start = self._id("<|audio_pad|>"), self._id("<asr_text>")
@@ -55,13 +55,6 @@ class QwenTokens:
     def text(self, tokens: Sequence[int]) -> str:
         """With any header."""
         return str(self.tokenizer.decode(list(tokens), skip_special_tokens=False))
-
-    def as_text(self, text: str) -> str:
-        """With a space inside whatever spells a control token, so that a server too reads text."""
-        text = unicodedata.normalize("NFC", text)
-        for token in self._added:
-            text = text.replace(token, f"{token[0]} {token[1:]}")
-        return text
 
     def prompt(self, context: str, audio_tokens: int) -> list[int]:
         """All that comes before the assistant's first token."""
