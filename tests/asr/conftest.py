@@ -20,3 +20,10 @@ def babble():
         return (rng.standard_normal(count) * loudness).astype(np.float32)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, speak):
+    from tests.asr.trained_qwen import train
+
+    return train(tmp_path_factory.mktemp("trained"), speak)

@@ -1,0 +1,1 @@
+"""Training of an adapter for Qwen3-ASR."""

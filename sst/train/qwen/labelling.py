@@ -1,0 +1,99 @@
+"""Each clip's text, and for each token the shortest crop of the audio in which it is stable.
+
+A word is stable once it has been spoken and the teacher, hearing only the crop, writes it as it
+does from the whole clip.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+
+from sst.asr.mel import HOP
+from sst.asr.qwen.decoding import transcribing
+from sst.asr.qwen.recogniser import QwenRecogniser
+from sst.asr.qwen.stream import CLOSING_SILENCE, most_tokens
+from sst.asr.qwen.text import tidied
+from sst.asr.qwen.tokens import is_spaced
+from sst.nn.calls import complete
+from sst.nn.hub import fetch_model, weight_files
+from sst.nn.ops import Array
+from sst.stable.draft import write_draft
+from sst.stable.labels import common_prefix
+from sst.train.asr.clips import Clip
+from sst.train.asr.labelling import agrees
+from sst.train.cache import Record, cached
+from sst.train.progress import progress
+from sst.train.qwen.alignment import Aligner
+
+_CROP_STEP = 16  # mel frames
+_MARGIN = 16  # after a word's end, where no teacher can say that it is stable
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Times are in mel frames."""
+
+    clip: Clip
+    tokens: Array
+    stable_at: Array  # by token; past the clip's end if only the closing silence settles it
+    spans: Array  # by piece of `tokens`: its start and end
+
+
+def label_all(
+    teacher: QwenRecogniser, clips: Sequence[Clip], cache: Path, device: str
+) -> list[Labelled]:
+    aligner, labelled = Aligner(device), []
+    files = weight_files(fetch_model(teacher.tokens.name))
+    version = [(str(x.resolve()), x.stat().st_size, x.stat().st_mtime_ns) for x in files]
+    for clip in progress(clips, "labelling"):
+        key = version, clip.language, clip.text, sha256(clip.pcm.data).digest()
+        records = cached(cache, key, partial(_label, teacher, aligner, clip))
+        labelled += [Labelled(clip, **record) for record in records.values()]
+    return labelled
+
+
+def _label(teacher: QwenRecogniser, aligner: Aligner, clip: Clip) -> dict[int, Record]:
+    """The teacher's wording keeps its case and punctuation. If it mishears, the transcript's."""
+    vocabulary, tokens = teacher.tokens.vocabulary(clip.language), _transcribe(teacher, clip)
+    is_understood = agrees(vocabulary.text(tokens), clip)
+    if not is_understood:
+        text = clip.text.lower() if clip.text.isupper() else clip.text
+        text = " ".join(text.replace("|", " ").split())
+        tokens = teacher.tokens.encode(tidied(text, "", is_spaced(clip.language)))
+    pieces = vocabulary.pieces(tokens)
+    spans = aligner.spans(clip, [piece.text for piece in pieces]) if tokens else None
+    if spans is None:
+        return {}
+    ended_at = np.repeat(spans[:, 1], [piece.stop - piece.first for piece in pieces])
+    stable_at = stability(teacher, clip, tokens, ended_at) if is_understood else ended_at + _MARGIN
+    return {0: {"tokens": np.array(tokens), "stable_at": stable_at, "spans": spans}}
+
+
+def _transcribe(teacher: QwenRecogniser, clip: Clip) -> list[int]:
+    samples, tokens = np.pad(clip.samples(), (0, CLOSING_SILENCE)), teacher.tokens
+    decoder = transcribing(teacher.backend.listen("").hear(samples), tokens, clip.language)
+    vocabulary, budget = tokens.vocabulary(clip.language), most_tokens(len(samples))
+    return complete(write_draft(decoder, vocabulary, [], [], budget, None, True)).tokens
+
+
+def stability(teacher: QwenRecogniser, clip: Clip, tokens: list[int], ended_at: Array) -> Array:
+    """Crop by crop, with what is already stable forced, as it is when the model is served."""
+    vocabulary, listener = teacher.tokens.vocabulary(clip.language), teacher.backend.listen("")
+    samples, frames = clip.samples(), len(clip.pcm) // HOP
+    stable_at, stable = np.full(len(tokens), frames + 1), 0
+    for crop in range(_CROP_STEP, frames + 1, _CROP_STEP):
+        ended = int(np.count_nonzero(ended_at <= crop))
+        if ended == stable:
+            continue
+        decoder = transcribing(listener.hear(samples[: crop * HOP]), teacher.tokens, clip.language)
+        forced, due = tokens[:stable], tokens[stable:ended]
+        draft = complete(write_draft(decoder, vocabulary, forced, due, ended, None, True))
+        count = stable + common_prefix(draft.tokens, due)
+        while stable < count < len(tokens) and not vocabulary.breaks_before(tokens, count):
+            count -= 1
+        stable_at[stable:count], stable = crop, count
+    return stable_at
