@@ -148,7 +148,9 @@ def serve(tmp_path, engines):
 def valkey(tmp_path_factory):
     if Valkey.program is None:
         pytest.skip("no valkey-server or redis-server on PATH")
-    valkey = Valkey(tmp_path_factory.mktemp("valkey"))
+    # A killed process loses nothing without fsync, and a busy disk would look like an outage.
+    options = () if os.environ.get("SST_TEST_CLUSTER") else ("--appendfsync", "no")
+    valkey = Valkey(tmp_path_factory.mktemp("valkey"), *options)
     yield valkey
     valkey.kill()
 

@@ -29,15 +29,15 @@ class Valkey:
     program = shutil.which("valkey-server") or shutil.which("redis-server")
     password = "open-sesame"
 
-    def __init__(self, folder):
-        self.folder, self.port = folder, free_port()
+    def __init__(self, folder, *options):
+        self.folder, self.port, self.options = folder, free_port(), options
         self.url = f"redis://:{self.password}@127.0.0.1:{self.port}/0"
         self.client = redis.Redis.from_url(self.url, decode_responses=True)
         self.start()
 
     def start(self):
         command = [self.program, CONFIGS / "valkey.conf", "--dir", self.folder]
-        command += ["--port", str(self.port), "--logfile", "valkey.log", "-"]
+        command += ["--port", str(self.port), "--logfile", "valkey.log", *self.options, "-"]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, text=True)
         with self.process.stdin as more_settings:
             more_settings.write(f"requirepass {self.password}\n")

@@ -102,6 +102,11 @@ def test_a_viewer_who_falls_far_behind_misses_nothing(store):
     count = QUEUE_LIMIT + PAGE + 9
     journal = Journal(store, store.create(ROOM))
 
+    def write_the_rest():
+        for _ in range(count - 2):
+            journal.write(SessionWarning(code="", message=""))
+        journal.write(SessionEnd(reason="ended"))
+
     async def stall_then_read():
         contact = asyncio.create_task(store.keep_in_touch(lambda *_: None))
         journal.write(SessionWarning(code="", message=""))
@@ -109,9 +114,7 @@ def test_a_viewer_who_falls_far_behind_misses_nothing(store):
         seen = [await anext(viewer)]
         waiting = asyncio.ensure_future(anext(viewer))
         await asyncio.sleep(0.05)
-        for _ in range(count - 2):
-            journal.write(SessionWarning(code="", message=""))
-        journal.write(SessionEnd(reason="ended"))
+        await asyncio.to_thread(write_the_rest)
         seen += [await waiting] + [event async for event in viewer]
         contact.cancel()
         return seen

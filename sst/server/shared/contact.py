@@ -111,7 +111,11 @@ class Contact:
             leases, batch = list(self.leases.values()), client.pipeline(transaction=False)
             for lease in leases:
                 await renew(**layout.arguments(lease, self._lease_s), client=batch)
-            *renewed, (seconds, microseconds) = await batch.time().execute()
+            try:
+                *renewed, (seconds, microseconds) = await batch.time().execute()
+            finally:
+                with anyio.CancelScope(shield=True):
+                    await batch.reset()  # a cancellation cuts its own clean-up short
             self._note_beat()
             for lease, is_held in zip(leases, renewed, strict=True):
                 if not is_held and self.leases.get(lease.session) == lease:
