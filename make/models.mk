@@ -1,7 +1,8 @@
 # The measurements in docs/models.md.
 SCORES := .cache/model-scores
 SMALL_CHINESE := .cache/small-en-zh
-FLAN := --set mt.model=google/flan-t5-base
+FLAN := $(BIN)/sst eval --to en --set mt.model=google/flan-t5-base
+NEWS := $(CORPUS)/text/ntrex --select ::65
 
 .PHONY: bench-chinese bench-stand-in
 
@@ -14,8 +15,6 @@ bench-chinese: $(SMALL_CHINESE)/model.safetensors
 		--out $(SCORES)/realsi
 
 bench-stand-in: install
-	for source in de fr; do \
-		$(BIN)/sst eval $(CORPUS)/text/ntrex --from $$source --to en --select ::65 $(FLAN) \
-			--sweep latency=balanced,offline --out $(SCORES)/ntrex-$$source || exit; \
-	done
-	$(BIN)/sst eval $(CORPUS)/speech/fleurs --from de --to en $(FLAN) --out $(SCORES)/fleurs-de
+	$(FLAN) $(CORPUS)/speech/fleurs --from de --out $(SCORES)/fleurs-de
+	$(FLAN) $(NEWS) --from fr --latency offline --out $(SCORES)/ntrex-fr
+	$(FLAN) $(NEWS) --from de --sweep latency=low,balanced,offline --out $(SCORES)/ntrex-de

@@ -24,14 +24,19 @@ class Translation:
         self._context = settings.context
         self._history = [] if history is None else history
         self._reader: Reader | None = None
+        self._step, self._stepped_at = settings.step, 0
         self._is_offline = settings.policy == "offline"
         self._prefix = StablePrefix(engine.vocabulary, settings)
 
     def advance(self, source: str, closed: bool) -> Calls[str]:
         """The text to append, given all of the line so far. A closed line takes no more."""
-        if self._is_offline and not closed:
-            return ""
         engine, prefix = self._engine, self._prefix
+        read = len(split_units(source, languages.is_spaced(engine.source)))
+        # Punctuation adds no unit, but is worth a step of its own where steps are cheap.
+        is_due = max(read - self._stepped_at, 1) >= self._step
+        if not closed and (self._is_offline or not is_due):
+            return ""
+        self._stepped_at = read
         is_first = not prefix.tokens
         if self._reader is None:  # only now has the line before this one been finished
             skipped = max(len(self._history) - self._context, 0)
@@ -42,7 +47,6 @@ class Translation:
             if whole := engine.vocabulary.text(prefix.tokens).strip():
                 self._history.append(Exchange(source, whole))
         else:
-            read = len(split_units(source, languages.is_spaced(engine.source)))
             behind = read - len(engine.vocabulary.pieces(prefix.tokens))
             ease = max(behind, 0) * _EASE_PER_UNIT
             tokens = yield from prefix.advance(decoder, budget, ease, read)

@@ -5,6 +5,9 @@ from itertools import accumulate
 import pytest
 
 import sst
+from sst.languages import is_spaced
+from sst.mt.ct2.engine import Ct2Engine
+from sst.stable.units import split_units
 
 pytestmark = pytest.mark.usefixtures("convert_here")
 
@@ -18,7 +21,7 @@ def targets(events, language):
 )
 def test_a_sentence_grows_into_its_translation(engines, marian, sentences, pair):
     (source, target), (said, expected) = pair, sentences[pair]
-    settings = sst.load_settings(None, {"mt.model": str(marian)})
+    settings = sst.load_settings(None, {"mt.model": str(marian), "mt.step": 1})
     translator = sst.TextTranslator(source, [target], settings=settings, engines=engines)
     events = list(translator.run([said]))
     pieces = targets(events, target)
@@ -34,9 +37,33 @@ def test_a_sentence_grows_into_its_translation(engines, marian, sentences, pair)
 
 def test_without_rollback_a_fragments_full_stop_would_be_shown(engines, marian, sentences):
     said, expected = sentences["en", "zh"]
-    settings = sst.load_settings(None, {"mt.model": str(marian), "mt.rollback": 0})
+    settings = sst.load_settings(None, {"mt.model": str(marian), "mt.step": 1, "mt.rollback": 0})
     events = sst.TextTranslator("en", ["zh"], settings=settings, engines=engines).run([said])
     assert "".join(piece.text for piece in targets(events, "zh")).startswith(f"{expected[:3]}。")
+
+
+@pytest.mark.parametrize(
+    ("latency", "pair", "steps"),
+    [
+        ("low", ("en", "zh"), [1, 2, 3, 4, 5, 6, 7, 8]),
+        ("balanced", ("en", "zh"), [2, 4, 6, 8]),
+        ("balanced", ("zh", "en"), [4, 8, 11]),
+        ("high", ("en", "zh"), [4, 8]),
+        ("offline", ("en", "zh"), [8]),
+    ],
+)
+def test_the_preset_sets_the_step(engines, marian, sentences, monkeypatch, latency, pair, steps):
+    seen, read = [], Ct2Engine.read
+
+    def watched(engine, text, closed):
+        seen.append(len(split_units(text, is_spaced(pair[0]))))
+        return read(engine, text, closed)
+
+    monkeypatch.setattr(Ct2Engine, "read", watched)
+    settings = sst.load_settings(None, {"mt.model": str(marian), "latency": latency})
+    translator = sst.TextTranslator(pair[0], [pair[1]], settings=settings, engines=engines)
+    pieces = targets(translator.run([sentences[pair][0]]), pair[1])
+    assert (seen, "".join(piece.text for piece in pieces)) == (steps, sentences[pair][1])
 
 
 def test_speech_goes_to_a_model_for_each_target(engines, marian, sentences, speak):

@@ -15,6 +15,8 @@ from sst.nn.hub import model_type
 from sst.stable.decoder import Run
 
 _TOKENS_EACH, _SPARE_TOKENS = 3, 10  # in the translation, for those of the source
+# Longer steps cost less, and two drafts that agree across more new words are right more often.
+_WORDS_IN_A_STEP = {"low": 1, "balanced": 2, "high": 4}
 _THREADS_BESIDE_A_GPU = 4
 
 
@@ -48,7 +50,8 @@ class Ct2Engine:
         self.vocabulary = request.shared(self._model.vocabulary, languages.is_spaced(self.target))
 
     def defaults(self, latency: Latency) -> Mapping[str, Any]:
-        return {"policy": "agreement"}
+        units_in_a_word = 1 if languages.is_spaced(self.source) else 2
+        return {"policy": "agreement", "step": _WORDS_IN_A_STEP.get(latency, 1) * units_in_a_word}
 
     def begin(self, earlier: Sequence[Exchange]) -> Self:
         return self
