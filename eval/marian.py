@@ -39,7 +39,7 @@ def new_tokenizer(folder: Path, tags: Sequence[str] = ()) -> MarianTokenizer:
     ids = {piece: index for index, piece in enumerate(dict.fromkeys([*pieces, "<pad>"]))}
     Path(files[2]).write_text(json.dumps(ids), "utf-8")
     with warnings.catch_warnings(action="ignore"):  # it recommends a package that it never calls
-        return MarianTokenizer(*files)
+        return MarianTokenizer(files[0], files[1], files[2])
 
 
 def new_model(tokenizer: MarianTokenizer, width: int, layers: int, dropout: float) -> MarianMTModel:
@@ -85,4 +85,4 @@ def fit(
         schedule.step()
         optimiser.zero_grad()
         bar.set_postfix_str(f"loss {loss.item():.2f}", refresh=False)
-    model.eval()
+    model.train(False)

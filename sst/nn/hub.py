@@ -137,6 +137,8 @@ def _read_json(path: Path) -> dict[str, Any]:
 
 @contextmanager
 def _asking_for(model: str) -> Iterator[None]:
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
     try:
         yield
     except Exception as error:  # the hub's client raises its own, its transport's and the OS's
@@ -144,4 +146,8 @@ def _asking_for(model: str) -> Iterator[None]:
         answer = getattr(error.__cause__ or error, "response", None)
         status = getattr(answer, "status_code", None)
         cause = str(error).strip().partition("\n")[0]
-        raise UnavailableError(model, f"the hub answered {status}" if status else cause) from None
+        if status:
+            cause = f"the hub answered {status}"
+        elif isinstance(error, LocalEntryNotFoundError):
+            cause = "the hub cannot be reached"
+        raise UnavailableError(model, cause) from None

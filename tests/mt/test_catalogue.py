@@ -68,12 +68,16 @@ def test_an_adapter_keeps_its_model_on_a_gpu():
         ({"mt.models.en": "x"}, "not a pair"),
         ({"mt.models.en-elvish": "x"}, "elvish"),
         ({"mt.model": "./absent"}, "no model folder ./absent"),
-        ({"mt.remote.url": "http://127.0.0.1:1"}, "set mt.model"),
     ],
 )
 def test_a_bad_choice_is_explained(fresh, values, message):
     with pytest.raises(sst.SstError, match=message):
         translate(fresh, **values)
+
+
+def test_a_servers_model_is_not_guessed(hub, fresh):
+    with pytest.raises(sst.ConfigError, match=r"set mt\.model"):
+        translate(fresh, **{"mt.remote.url": f"http://127.0.0.1:{hub.server_port}"})
 
 
 def test_the_first_choice_needs_no_setting_and_gives_no_warning(hub, fresh, marian, sentences):
