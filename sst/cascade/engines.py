@@ -41,7 +41,7 @@ class Engines:
                 load_recogniser, model, settings.adapter, settings.remote, self.runtime
             )
 
-        job = choice.recognition(settings, language, self.runtime.device)
+        job = choice.recognition(settings, language, self.runtime.hardware)
         return self._choose(job, settings, load)
 
     def choose_translator(
@@ -51,7 +51,7 @@ class Engines:
             request = Request(model, source, target, settings, self.runtime, self._shared)
             return load_translator(request)
 
-        job = choice.translation(settings, source, target, self.runtime.device)
+        job = choice.translation(settings, source, target, self.runtime.hardware)
         return self._choose(job, settings, load)
 
     def _choose(self, job: Job, settings: DecodingSettings, load: Callable[[str], T]) -> Choice[T]:

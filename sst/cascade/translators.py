@@ -40,7 +40,7 @@ class Translators:
         for target in self.targets:  # all of them, before any download
             if target == source:
                 raise ConfigError(f"{source} is the source language, and cannot be a target too")
-            choice.translation(settings, source, target, engines.runtime.device)
+            choice.translation(settings, source, target, engines.runtime.hardware)
         self.models: dict[str, str] = {}
         self.warnings: list[SessionWarning] = []
         self._engines: dict[str, tuple[Translator, MtSettings]] = {}

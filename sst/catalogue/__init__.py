@@ -86,9 +86,17 @@ def find(model: str) -> Entry | None:
     return next((e for e in load().entries if Path(e.name).name.lower() == wanted), None)
 
 
+def is_called(model: str, short_name: str) -> bool:
+    """Folders above the model's own do not count, but for the one that the hub's cache names."""
+    path = Path(model).expanduser()
+    path = path.resolve() if path.is_dir() else path
+    name = path.parents[1].name if path.parent.name == "snapshots" else path.name
+    return short_name.lower() in f"{name} {Path(model).name}".lower()
+
+
 def terms_of(model: str) -> str | None:
     """What whoever chooses this model, or a copy of it in any format, must be told."""
     for entry in load().entries:
-        if entry.short_name and entry.short_name.lower() in model.lower():
+        if entry.short_name and is_called(model, entry.short_name):
             return f"{entry.name} is under the {entry.licence}. {entry.terms}"
     return None

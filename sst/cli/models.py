@@ -65,7 +65,7 @@ def _jobs(args: Namespace) -> Iterator[tuple["Job", bool]]:
         yield choice.Job("model", (name,)), True
     if args.source:
         source, targets = languages_from(args)
-        device = Runtime.choose(settings.device, settings.threads).device
+        device = Runtime.choose(settings.device, settings.threads).hardware
         yield choice.recognition(settings.asr, source, device), not settings.asr.remote.url
         for target in targets:
             yield (

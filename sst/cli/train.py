@@ -36,6 +36,7 @@ def run(args: Namespace) -> int:
     import torch
     from platformdirs import user_cache_path
 
+    from sst import catalogue
     from sst.nn.hub import config_of, model_type
     from sst.train.recipe import AsrRecipe, Job, MtRecipe
 
@@ -49,6 +50,8 @@ def run(args: Namespace) -> int:
     job = Job(args.out, cache, "cuda" if torch.cuda.is_available() else "cpu", args.credit)
     shared = {name: getattr(args, name) for name in ("model", "steps", "rank", "seed")}
     shared["teacher"] = args.teacher or args.model
+    for terms in {catalogue.terms_of(shared[role]) for role in ("model", "teacher")} - {None}:
+        print(f"sst: {terms}", file=sys.stderr)
     if args.kind == "asr":
         if model_type(args.model) == "qwen3_asr":
             from sst.train.qwen.run import train_recogniser

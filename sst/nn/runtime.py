@@ -20,6 +20,7 @@ from sst.nn.onnx_session import OnnxSession
 from sst.nn.ops import Array, Network, Precision
 
 _MOST_THREADS = 4  # the calls are small, and gain nothing from more
+_LARGE_CARD = 11 * 2**30  # bytes, which a 12 GB card has
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,15 @@ class Runtime:
         if device == "cuda":
             raise ConfigError("device is 'cuda', but PyTorch finds no CUDA device here")
         return cls("cpu", threads or max(min((os.cpu_count() or 1) // 2, _MOST_THREADS), 1))
+
+    @property
+    def hardware(self) -> str:
+        """For the catalogue: a card too small for two large models gets those of a CPU."""
+        if self.device != "cuda":
+            return self.device
+        import torch
+
+        return "cuda" if torch.cuda.get_device_properties(0).total_memory >= _LARGE_CARD else "cpu"
 
     def programs(
         self, base: Checkpoint, adapter: Adapter | None, precision: Precision, *networks: Network

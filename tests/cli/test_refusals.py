@@ -40,7 +40,7 @@ def files(tmp_path, monkeypatch, write_wav):
         ("translate a.wav --from en -o a.wav", "also an input"),
         ("translate a.wav --from en -o absent/a.txt", "no directory absent"),
         ("translate-text notes.mp3 --from en", "--to"),
-        ("translate-text notes.mp3 --from en --to zu", "zu"),
+        ("translate-text notes.mp3 --from en --to nv", "Navajo"),
         ("translate-text absent.txt --from en --to de", "absent.txt: No such file"),
         ("translate-text empty --from en --to de", "empty is empty"),
         ("translate-text latin.txt --from en --to de", "line 2: not UTF-8"),

@@ -55,6 +55,12 @@ def test_the_choice_follows_the_pair_and_the_device():
         model_for("en", "bo")
 
 
+def test_a_model_is_known_by_its_own_name_and_not_by_the_folders_above_it():
+    cached = "hub/models--netease-youdao--Confucius4-R2T2/snapshots/0a1b"
+    assert all(map(catalogue.terms_of, ["netease-youdao/Confucius4-R2T2", "my/r2t2-int8", cached]))
+    assert catalogue.terms_of("r2t2-trials/Qwen3-ASR-1.7B") is None
+
+
 def test_an_adapter_keeps_its_model_on_a_gpu():
     settings = sst.load_settings(None, {"mt.adapter": "my/adapter"})
     assert choice.translation(settings.mt, "en", "de", "cuda").candidates[0] == model_for(
