@@ -38,6 +38,7 @@ def load_model(
             config=config,
             key_mapping=dict(key_mapping) if key_mapping else None,
             dtype=torch.bfloat16 if is_half else torch.float32,
+            trust_remote_code=False,
             output_loading_info=True,
             ignore_mismatched_sizes=True,  # so that they are listed, and named below
         )

@@ -10,13 +10,15 @@ import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from sst.asr.qwen.checkpoint import load_network
+from sst.asr.qwen.checkpoint import KEY_MAPPING, load_network
 from sst.asr.qwen.encoder import Encoded, Encoder
 from sst.asr.qwen.recogniser import load
 from sst.asr.qwen.tokens import QwenTokens
 from sst.config.remote import RemoteSettings
 from sst.errors import InputError, ModelError
+from sst.nn.adapter import Adapter
 from sst.nn.hub import model_type
+from sst.nn.pretrained import save_merged
 from sst.nn.runtime import Runtime
 from sst.train.asr.clips import pack, summary
 from sst.train.asr.recordings import find_recordings, split_by_speaker
@@ -56,6 +58,7 @@ def train_recogniser(folder: Path, recipe: AsrRecipe, job: Job) -> None:
     if held_out:
         card["validation"] = validate(taught(held_out, 0), min(recipe.steps, _VALIDATION_BATCHES))
     student.adapter(card).save(job.out)
+    save_merged(recipe.model, Adapter.load(job.out), job.out / "merged", KEY_MAPPING)  # for servers
 
 
 def _labelled(
