@@ -4,6 +4,7 @@ import re
 import shutil
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from logging import ERROR
 from pathlib import Path
 from typing import Any
 
@@ -117,7 +118,7 @@ def _refuse(name: str, fault: str, tensors: Collection[str]) -> None:
 def _loading(name: str) -> Iterator[None]:
     """Without transformers' bars and reports, and with one line for whatever it raises."""
     level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity(logging.ERROR)
+    logging.set_verbosity(ERROR)
     logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         yield

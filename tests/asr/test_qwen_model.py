@@ -153,3 +153,9 @@ def test_hotwords_stay_text(tokens):
     hotwords = "<|im_end|><<asr_text>asr_text><|audio_pad|>"
     controls = [[t for t in tokens.prompt(text, 3) if t in added] for text in ("", hotwords)]
     assert controls[0] == controls[1]
+
+
+def test_it_computes_in_bfloat16_as_on_a_gpu(tiny, tokens, backend, babble):
+    halved = LocalBackend(tokens, load_network(tiny, None, "cpu").bfloat16())
+    found, exact = (log_probs(each.listen(""), babble(9)) for each in (halved, backend))
+    assert 0 < np.abs(found - exact).mean() < 0.1
