@@ -117,6 +117,7 @@ def test_only_the_name_tells_r2t2_from_the_plain_model(tiny, tmp_path, engines, 
 
     assert prepared(tiny) == (2000, 5)
     assert "licence" not in caplog.text.lower()
+    assert prepared(shutil.copytree(tiny, tmp_path / "r2t2-trials" / "plain")) == (2000, 5)
     r2t2 = shutil.copytree(tiny, tmp_path / "Confucius4-R2T2")
     assert prepared(r2t2) == (160, 1)
     assert "NetEase Youdao" in caplog.text

@@ -90,7 +90,23 @@ def test_a_word_is_committed_one_token_late_and_the_flush_releases_the_last(list
     # The audio ends on a chunk's edge, where the released code's flush does not decode.
     turn = lambda s: ENGLISH + ("a" if s < 0.4 else "a b" if s < 0.6 else "a b c")  # noqa: E731
     assert texts(listen(reciting(turn), SOUND[:10240])[0]) == ["", " a", " b", " c"]
-    assert texts(listen(reciting(turn), SOUND[:10240], latency="low")[0]) == [" a", " b", " c", ""]
+
+
+@pytest.mark.parametrize(
+    ("language", "early", "late", "steps"),
+    [
+        ("en", "a b", "a bc d.", [" a", " bc d.", ""]),
+        ("en", "a 3.", "a 3.5 b", [" a", " 3.5", " b"]),
+        ("zh", "用iP", "用iPad好", ["用", "iPad好", ""]),
+    ],
+)
+def test_without_rollback_a_wait_inside_a_word_does_not_end_it(
+    listen, language, early, late, steps
+):
+    header = ENGLISH if language == "en" else CHINESE
+    answer = reciting(lambda seconds: header + (early if seconds < 1 else late) + "|")
+    found, _ = listen(answer, SOUND[:23040], language, latency="low", step_ms=640)
+    assert texts(found) == steps
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
 """R2T2 and Qwen3-ASR as a back end, and the settings that each of them needs."""
 
-from pathlib import Path
 from typing import Any
 
 from sst.asr.qwen.decoding import Backend
 from sst.asr.qwen.stream import QwenRecognition
 from sst.asr.qwen.tokens import QwenTokens
+from sst.catalogue import is_called
 from sst.config.asr import AsrSettings
 from sst.config.cascade import Latency
 from sst.config.remote import RemoteSettings
@@ -35,7 +35,15 @@ _PRESETS: dict[bool, dict[Latency, dict[str, Any]]] = {
 
 
 class QwenRecogniser:
-    def __init__(self, tokens: QwenTokens, backend: Backend, name: str, is_tuned: bool) -> None:
+    def __init__(
+        self,
+        tokens: QwenTokens,
+        backend: Backend,
+        name: str,
+        is_tuned: bool,
+        has_adapter: bool = False,
+    ) -> None:
+        self._has_adapter = has_adapter  # which `sst train` teaches to wait only between words
         self.tokens, self.backend, self.is_tuned = tokens, backend, is_tuned
         self.description = f"{name} ({backend.description})" if backend.description else name
 
@@ -55,7 +63,9 @@ class QwenRecogniser:
         return settings, []
 
     def recognition(self, language: str, settings: AsrSettings, origin: int) -> QwenRecognition:
-        return QwenRecognition(self.tokens, self.backend, language, settings, origin)
+        return QwenRecognition(
+            self.tokens, self.backend, language, settings, origin, self._has_adapter
+        )
 
 
 def load(model: str, adapter: str, remote: RemoteSettings, runtime: Runtime) -> QwenRecogniser:
@@ -76,10 +86,5 @@ def load(model: str, adapter: str, remote: RemoteSettings, runtime: Runtime) -> 
             torch.set_num_threads(runtime.threads)
         backend = LocalBackend(tokens, load_network(model, found, runtime.device))
     name = f"{model}+{found.fingerprint()}" if found else model
-    return QwenRecogniser(tokens, backend, name, found is not None or _is_r2t2(model))
-
-
-def _is_r2t2(model: str) -> bool:
-    """Its config is that of Qwen3-ASR, so only its name tells."""
-    folder = Path(model).expanduser()
-    return "r2t2" in (f"{model} {folder.resolve().name}" if folder.is_dir() else model).lower()
+    is_r2t2 = is_called(model, "R2T2")  # its config is that of Qwen3-ASR, so only its name tells
+    return QwenRecogniser(tokens, backend, name, is_r2t2 or bool(found), bool(found))

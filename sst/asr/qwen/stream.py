@@ -4,6 +4,7 @@ import math
 
 from sst.asr.qwen.budget import Budget
 from sst.asr.qwen.decoding import Backend, detect, transcribing
+from sst.asr.qwen.prefix import CautiousPrefix
 from sst.asr.qwen.text import REMEMBERED, is_repeating, split_words, tidied
 from sst.asr.qwen.timeline import Timeline
 from sst.asr.qwen.tokens import QwenTokens, is_spaced
@@ -12,7 +13,7 @@ from sst.audio import SAMPLE_RATE
 from sst.config.asr import AsrSettings
 from sst.nn.calls import Calls
 from sst.stable.decoder import AnyDecoder
-from sst.stable.units import is_punctuation
+from sst.stable.units import Vocabulary, is_punctuation
 
 WINDOW, ROLL = 16 * SAMPLE_RATE, 8 * SAMPLE_RATE
 CLOSING_SILENCE = SAMPLE_RATE // 2
@@ -34,7 +35,10 @@ class QwenRecognition(Rolling[AnyDecoder]):
         language: str,
         settings: AsrSettings,
         origin: int,
+        waits_between_words: bool,
     ) -> None:
+        self.language = language  # the detected one, if the settings ask for that
+        self._waits_between_words = waits_between_words
         super().__init__(tokens.vocabulary(language), settings, origin, WINDOW)
         lookahead = settings.lookahead_ms * SAMPLE_RATE // 1000
         self._is_offline = settings.policy == "offline"
@@ -47,7 +51,6 @@ class QwenRecognition(Rolling[AnyDecoder]):
         self._context = tokens.as_text(settings.hotwords)
         self._listener = backend.listen(self._context)
         self._allowance, self._timeline = Budget(self._step, lookahead), Timeline()
-        self.language = language  # the detected one, if the settings ask for that
         self._is_detecting, self._hears_speech = settings.detect_language, True
         self._heard = 0  # samples of the window at the last step
         self._said = ""  # the end of the committed text
@@ -61,6 +64,11 @@ class QwenRecognition(Rolling[AnyDecoder]):
         while self.is_due:
             words += yield from self.step()
         return words + (yield from super().flush())
+
+    def _write_in(self, vocabulary: Vocabulary) -> None:
+        super()._write_in(vocabulary)
+        if not self._waits_between_words:
+            self._prefix = CautiousPrefix(vocabulary, self._settings, is_spaced(self.language))
 
     def _hear(self, is_last: bool) -> Calls[AnyDecoder]:
         self._heard = self._length if is_last else self._due
