@@ -7,13 +7,14 @@ from threading import Thread
 from typing import Any
 
 from sst.cascade.translators import Steps
-from sst.errors import OutageError
+from sst.errors import ModelError, OutageError
 from sst.events import Event, SessionWarning
 from sst.nn.calls import Call, RemoteCall
 
 UNFINISHED = "The last of its text is missing."
 POLL_S = 0.05  # for whoever has nothing to do but wait for a server
 _BETWEEN_ATTEMPTS_S = 1.0
+_STRIKES = 3  # failures of a call, on a server that takes others, before it is given up
 
 
 class Outage:
@@ -22,9 +23,13 @@ class Outage:
     def __init__(self, call: RemoteCall, error: OutageError) -> None:
         self.settings, self.cause = call.settings, str(error)
         self.result: Any = None
-        self._call = call
+        self._call, self._strikes = call, 0
         self._attempt: Future[Any] | None = None
         self._last_attempt = time.monotonic()
+
+    @property
+    def is_hopeless(self) -> bool:
+        return self._strikes >= _STRIKES
 
     def is_over(self) -> bool:
         """Never waits. Attempts are made only while somebody asks."""
@@ -35,6 +40,8 @@ class Outage:
                 return True
             except OutageError as error:
                 self.cause = str(error)
+                if self.is_hopeless:
+                    return True
         if not self._attempt and time.monotonic() - self._last_attempt >= _BETWEEN_ATTEMPTS_S:
             self._attempt, self._last_attempt = Future(), time.monotonic()
             Thread(target=self._try, args=[self._attempt], name="sst-retry", daemon=True).start()
@@ -44,7 +51,15 @@ class Outage:
         try:
             attempt.set_result(self._call.run())
         except Exception as error:
+            self._strikes = self._strikes + 1 if self._is_serving() else 0
             attempt.set_exception(error)
+
+    def _is_serving(self) -> bool:
+        try:
+            self._call.probe()
+        except ModelError:
+            return False
+        return True
 
 
 class Lane:
@@ -70,7 +85,14 @@ class Lane:
         if self.outage:
             if not self.outage.is_over():
                 return
-            result, self.outage = self.outage.result if self._parked else None, None
+            outage, self.outage = self.outage, None
+            result = outage.result if self._parked else None
+            if outage.is_hopeless:
+                message = (
+                    f"The {self._model}'s server keeps failing on one request ({outage.cause}), "
+                    "which is skipped. Some text may be missing."
+                )
+                yield SessionWarning(code="skipped", message=message)
             yield SessionWarning(code="recovered", message=f"The {self._model}'s server is back.")
         steps, self._parked = self._parked or begin(), None
         while True:

@@ -28,9 +28,13 @@ class Call:
 
 @dataclass(frozen=True, slots=True)
 class RemoteCall(Call):
-    """One that waits on a server. It changes nothing, so after an `OutageError` it is run again."""
+    """One that waits on a server. It changes nothing, so after an `OutageError` it is run again.
+
+    If it keeps failing while `probe` does not, it is given up, and its result is None.
+    """
 
     settings: RemoteSettings
+    probe: Callable[[], object]  # a request that the server is known to take
 
     def run(self) -> Any:
         with idle():

@@ -1,8 +1,10 @@
 """One model on a server: finding it, checking it, and asking it for greedy runs."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from tokenizers import Tokenizer
 
@@ -15,6 +17,8 @@ from sst.remote.llama import Llama
 from sst.remote.vllm import Vllm
 from sst.stable.decoder import Prediction, Run
 
+_log = logging.getLogger(__name__)
+
 _WARM_UP_S = 120  # a server's first request may compile its kernels
 _SAMPLE = "Good morning, everyone."
 
@@ -24,6 +28,7 @@ class Server:
         """`stage` is `asr` or `mt`. `model` is that section's setting of the name."""
         self._connection = connection = Connection(settings, stage)
         self._stage, self._model = stage, model
+        self._trial: Question | None = None
         with self._starting():
             listed = {str(entry["id"]): entry for entry in connection.ask("/v1/models")["data"]}
             name = self._choose(list(listed), model)
@@ -48,10 +53,14 @@ class Server:
                         f"tokens differ. Set {self._stage}.model to the model that it runs"
                     )
             self._run(replace(question, extra_s=_WARM_UP_S))
+        self._trial = question
 
     def run(self, question: Question, size: int) -> Calls[Run]:
         """`size` is that of the vocabulary."""
-        places: list[Place] = yield RemoteCall(self._run, question, self._connection.settings)
+        probe = partial(self._run, self._trial or question)
+        places = yield RemoteCall(self._run, question, self._connection.settings, probe)
+        if places is None:
+            return [(Prediction.among({}, size), None)]  # which ends the draft where it stands
         return ((Prediction.among(place.likeliest, size), place.token) for place in places)
 
     def _run(self, question: Question) -> list[Place]:
@@ -76,7 +85,9 @@ class Server:
             with self._connection.reading():
                 yield
         except OutageError as error:
+            # The address goes only to the log, since the error may end up before viewers.
+            _log.warning("%s.remote.url is %s", self._stage, self._connection.settings.url)
             raise ModelError(
-                f"the server at {self._connection.settings.url} is not answering ({error}). "
-                f"Start it first, or check {self._stage}.remote.url"
+                f"the server at {self._stage}.remote.url is not answering ({error}). "
+                "Start it first, or check the address"
             ) from None

@@ -1,5 +1,6 @@
 """Greedy decoding after a forced prefix, with Δ at every token."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +12,9 @@ _SURE_OF_BREAK = 0.6
 _CLEAR_MARGIN = 0.5
 _LONGEST_LOOP = 16  # tokens
 _LOOP_ROUNDS, _LOOP_TOKENS = 3, 10  # a loop has at least this many of both
+# Some tokenizers write 1,000,000,000,000 a digit at a time, which is no loop.
+_PART_OF_A_NUMBER = re.compile(r"(?=.*\d)(?:[\d,.'’]+|[0\s]+)")
+_LONGEST_NUMBER = 40  # tokens
 
 
 @dataclass
@@ -60,10 +64,16 @@ def write_draft(
             if not (goes_on and is_possible) or len(tokens) >= budget:
                 draft.runner_up, draft.text = [token], vocabulary.text(draft.tokens)
                 return draft
-            tokens.append(token)
-            draft.tokens.append(token)
-            draft.deltas.append(delta)
-            draft.margins.append(margin)
+            written = vocabulary.closers.get(token, [token])[: budget - len(tokens)]
+            tokens += written
+            draft.tokens += written
+            draft.deltas += [delta] * len(written)
+            draft.margins += [margin] * len(written)
+            if token in vocabulary.closers:
+                draft.breaks += [False] * (len(written) - 1)
+                draft.breaks.append(vocabulary.followers(tokens) is not None)
+                draft.text = vocabulary.text(draft.tokens)
+                return draft
             if token != guessed:
                 break
         guess = ()
@@ -82,16 +92,23 @@ def _best(
     """The best token that may follow, its lead over the decoder's EOS, and if it has any chance."""
     probs = prediction.probs
     allowed = probs * vocabulary.openers(tokens) if is_first and tokens else probs.copy()
-    allowed[vocabulary.unwritten] = allowed[looping(tokens)] = -1
+    allowed[vocabulary.unwritten] = allowed[looping(tokens, vocabulary)] = -1
     token = int(allowed.argmax())
     return token, float(allowed[token] - probs[vocabulary.ends].sum()), bool(allowed[token] > 0)
 
 
-def looping(tokens: Sequence[int]) -> list[int]:
+def looping(tokens: Sequence[int], vocabulary: Vocabulary) -> list[int]:
     """The tokens that would carry on a loop."""
     found = []
     for period in range(1, min(_LONGEST_LOOP, len(tokens) // _LOOP_ROUNDS) + 1):
         span = max(period * _LOOP_ROUNDS, _LOOP_TOKENS)
-        if len(tokens) >= span and tokens[-span:-period] == tokens[period - span :]:
+        if _repeats(tokens, period, span) and (
+            not _PART_OF_A_NUMBER.fullmatch(vocabulary.text(tokens[-period:]))
+            or _repeats(tokens, period, max(span, _LONGEST_NUMBER))
+        ):
             found.append(tokens[-period])
     return found
+
+
+def _repeats(tokens: Sequence[int], period: int, span: int) -> bool:
+    return len(tokens) >= span and tokens[-span:-period] == tokens[period - span :]

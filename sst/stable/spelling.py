@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from tokenizers import Tokenizer
 
@@ -24,6 +25,29 @@ def spell_piece(piece: str) -> bytes:
     if lone := _LONE_BYTE.fullmatch(piece):
         return bytes.fromhex(lone[1])
     return piece.replace("▁", " ").encode()
+
+
+def stops(
+    spelt: Sequence[bytes], mark: re.Pattern[bytes]
+) -> tuple[list[int], dict[int, list[int]]]:
+    """The tokens with a `mark` that ends the text: those with no text before it, and the others.
+
+    Each of the others, such as ".\\n", comes with the tokens of that text alone.
+    """
+    ids = {spelling: token for token, spelling in enumerate(spelt) if spelling}
+    ends, closers = [], {}
+    for token, spelling in enumerate(spelt):
+        if not (found := mark.search(spelling)):
+            continue
+        text, parts = spelling[: found.start()].rstrip(), []
+        while length := next((n for n in range(len(text), 0, -1) if text[:n] in ids), 0):
+            parts.append(ids[text[:length]])
+            text = text[length:]
+        if parts:
+            closers[token] = parts
+        else:
+            ends.append(token)
+    return ends, closers
 
 
 class Defuser:

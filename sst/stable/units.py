@@ -1,7 +1,7 @@
 """Units of text: words, or characters in Chinese and Japanese. Only whole ones are committed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,12 +42,21 @@ class Vocabulary:
     """What the shared rule has to know about one model's tokens in one language."""
 
     def __init__(
-        self, spellings: Sequence[bytes], eos: int | Sequence[int], spaced: bool, mute: bool = False
+        self,
+        spellings: Sequence[bytes],
+        eos: int | Sequence[int],
+        spaced: bool,
+        mute: bool = False,
+        closers: Mapping[int, Sequence[int]] | None = None,
     ) -> None:
         """With several ids for `eos`, P(EOS) is their sum.
 
         `mute` keeps tokens that spell nothing out of drafts, for a decoder that suppresses none.
+        `closers` are text and then a stop. A draft takes their text's own tokens, and ends.
         """
+        self.closers, spellings = closers or {}, list(spellings)
+        for closer, parts in self.closers.items():
+            spellings[closer] = b"".join(spellings[part] for part in parts)
         self.ends = [eos] if isinstance(eos, int) else list(dict.fromkeys(eos))
         self.eos, self._spellings, self._spaced = self.ends[0], spellings, spaced
         silent = [token for token, spelling in enumerate(spellings) if mute and not spelling]

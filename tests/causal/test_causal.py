@@ -129,6 +129,15 @@ def test_a_line_break_ends_a_translation(model):
     assert set(tokens.encode("\n")) <= set(tokens.ends)
 
 
+def test_a_stale_eos_in_the_config_is_ignored(tmp_path):
+    tiny_llm.build(tmp_path)
+    (dollar,) = CausalTokens(str(tmp_path)).encode("$")
+    for file, ids in [("config.json", 1), ("generation_config.json", [0, dollar])]:
+        values = json.loads((tmp_path / file).read_text())
+        (tmp_path / file).write_text(json.dumps(values | {"eos_token_id": ids}))
+    assert CausalTokens(str(tmp_path)).eos == [2, 0]
+
+
 def test_labels_stop_where_the_teacher_would_still_change_its_mind(model, tmp_path):
     (label,) = Teacher(model, "en", "de", "cpu").label(TALK[:1], tmp_path)
     assert label.translation == "Wir haben das Haus verkauft."

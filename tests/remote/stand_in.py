@@ -14,9 +14,18 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 
+from sst.nn.adapter import Adapter
 from sst.nn.calls import complete
-from sst.nn.pretrained import load_tokenizer
+from sst.nn.pretrained import load_tokenizer, save_merged
 from sst.nn.runtime import Runtime
+
+
+def merge(trained, folder):
+    """The tiny Qwen3-ASR with its adapter in its weights, as a server needs it."""
+    from sst.asr.qwen.checkpoint import KEY_MAPPING
+
+    save_merged(str(trained.model), Adapter.load(trained.adapter), folder, KEY_MAPPING)
+    return folder
 
 
 class StandIn:

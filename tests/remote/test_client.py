@@ -101,10 +101,12 @@ def test_another_kind_of_server_is_refused(llm, choices):
         translator(llm.overrides())
 
 
-def test_a_server_that_is_not_there_is_named(llm, tmp_path, capsys):
+def test_a_server_that_is_not_there_is_named(llm, tmp_path, capsys, caplog):
     llm.kill()
     (tmp_path / "talk.txt").write_text(TALK[0])
     options = [f"--set={key}={value}" for key, value in llm.overrides(retries=0).items()]
     command = ["translate-text", str(tmp_path / "talk.txt"), "--from", "en", "--to", "de"]
     assert main([*command, *options]) == 2
-    assert f"the server at {llm.url} is not answering" in capsys.readouterr().err
+    error = capsys.readouterr().err.splitlines()[-1]
+    assert "the server at mt.remote.url is not answering" in error
+    assert (llm.url in error, llm.url in caplog.text) == (False, True)

@@ -9,9 +9,9 @@ import pytest
 
 import sst
 from sst.cli.main import main
-from tests.asr.test_qwen_cascade import serving
 from tests.causal.tiny_llm import german
 from tests.remote.watching import check_whole, codes, lines_of, until_back
+from tests.server.conftest import _serving
 from tests.server.programs import PATIENCE_S, wait_until
 
 TALK = ["We have sold the house.", "They have built the boat.", "We have seen the hotel."]
@@ -84,7 +84,7 @@ def test_a_session_that_waits_holds_up_no_other(llm, engines, talk, tmp_path):
     overrides = llm.overrides(timeout_s=PATIENCE_S) | {"server.workers": 1}
     sentence = (talk[:28_000] * 32767).astype("<i2").tobytes() + bytes(48_000)
     with (
-        serving(tmp_path, engines, sst.load_settings(None, overrides)) as api,
+        _serving(tmp_path, engines, **overrides) as api,
         ThreadPoolExecutor(1) as thread,
     ):
         translated, transcribed = api.create(), api.create(targets=[])
@@ -105,6 +105,17 @@ def test_a_session_that_waits_holds_up_no_other(llm, engines, talk, tmp_path):
             "outage",
             "recovered",
         ]
+
+
+def test_a_request_that_always_fails_is_skipped(llm):
+    settings = sst.load_settings(None, llm.overrides(retries=0) | {"latency": "offline"})
+    client, answer = sst.TextTranslator("en", ["de"], settings=settings), llm.complete
+    (boat,) = llm.chat.encode(" boat", add_special_tokens=False)
+    llm.complete = lambda body: (500, {}) if boat in body["prompt"] else answer(body)
+    events = list(client.run(TALK))
+    check_whole(events, "ended")
+    assert codes(events) == ["outage", "skipped", "recovered"]
+    assert lines_of(events, sst.Target) == {1: GERMAN[0], 3: GERMAN[2]}
 
 
 def test_text_waits_for_the_server(llm):

@@ -1,5 +1,7 @@
 """The policies, on a decoder whose every prediction is known."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,6 +12,7 @@ from sst.nn.calls import complete
 from sst.stable.decoder import Prediction
 from sst.stable.draft import write_draft
 from sst.stable.prefix import StablePrefix, eased
+from sst.stable.spelling import stops
 from sst.stable.units import Vocabulary
 
 SPELLINGS = [" the", " cat", " sat", " down", "s", ".", " dog", ""]
@@ -185,3 +188,42 @@ def test_several_ends_count_together_and_mute_tokens_are_never_written():
 def test_trusted_punctuation_is_not_rolled_back(last, committed):
     decoder = Scripted((" the", 1), (" cat", 1), (last, 1))
     assert advance(prefix_with(rollback=1), decoder, trust_punctuation=True) == committed
+
+
+class Reciting:
+    """Is sure of each of `tokens`, and then of token 0, which is EOS."""
+
+    def __init__(self, tokens, size):
+        self.tokens, self.size = [*tokens, 0], size
+
+    def run(self, tokens, most):
+        yield from ()
+        return [(Prediction.among({x: 1}, self.size), x) for x in self.tokens[len(tokens) :]]
+
+
+def recited(parts, **options):
+    spelt = [b"", *dict.fromkeys(part.encode() for part in [*parts, ".", '"'])]
+    ends, closers = stops(spelt, re.compile(rb"\n"))
+    vocabulary = Vocabulary(spelt, [0, *ends], spaced=True, closers=closers)
+    prefix = StablePrefix(vocabulary, DecodingSettings(**options))
+    decoder = Reciting([spelt.index(part.encode()) for part in parts], len(spelt))
+    tokens = complete(prefix.advance(decoder, 80))
+    assert not any(b"\n" in spelt[token] for token in tokens), "the next step would read on"
+    return vocabulary.text(tokens)
+
+
+@pytest.mark.parametrize(("stop", "text"), [(".\n", "ok."), ('."\n\n', 'ok."'), (" \n", "ok")])
+def test_a_token_of_text_and_a_stop_gives_its_text_and_ends_the_draft(stop, text):
+    assert recited(["ok", stop, " so", " bank"]) == text
+
+
+@pytest.mark.parametrize("number", ["1,000,000,000,000", "1 000 000 000 000", "0.333333333333"])
+def test_a_long_number_is_no_loop(number):
+    assert recited(list(number)) == number
+
+
+@pytest.mark.parametrize(("pattern", "most"), [(",", 10), ("1, ", 10), ("0", 40)])
+def test_digits_and_punctuation_can_still_loop(pattern, most):
+    vocabulary = Vocabulary([b"", *(c.encode() for c in pattern)], 0, spaced=True)
+    decoder = Reciting(list(range(1, len(pattern) + 1)) * 60, len(vocabulary))
+    assert len(complete(write_draft(decoder, vocabulary, [], [], 99, 0, True)).tokens) == most

@@ -2,17 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
-
-import numpy as np
+from typing import Protocol
 
 from sst.asr.qwen.tokens import LANGUAGES, QwenTokens
 from sst.audio import Samples
 from sst.nn.calls import Calls
 from sst.stable.decoder import AnyDecoder, GreedyDecoder, ParallelDecoder, Prediction, Run
 from sst.stable.draft import write_draft
-
-D = TypeVar("D")
 
 _LONGEST_HEADER = 20  # tokens
 
@@ -44,31 +40,23 @@ def detect(decoder: AnyDecoder, tokens: QwenTokens, likely: str) -> Calls[str | 
 def transcribing(decoder: AnyDecoder, tokens: QwenTokens, language: str) -> AnyDecoder:
     """A decoder of the text alone, which follows the language's header."""
     if isinstance(decoder, GreedyDecoder):
-        return _Greedy(decoder, tokens, tokens.header(language))
-    return _Parallel(decoder, tokens, tokens.header(language))
+        return _Greedy(decoder, tokens.header(language))
+    return _Parallel(decoder, tokens.header(language))
 
 
 @dataclass(frozen=True)
-class _Transcribing(Generic[D]):
-    decoder: D
-    tokens: QwenTokens
+class _Parallel:
+    decoder: ParallelDecoder
     header: list[int]
 
-    def _cut(self, prediction: Prediction) -> Prediction:
-        """A token with a "|" inside gives its probability to the text before the "|"."""
-        probs, long = prediction.probs.copy(), list(self.tokens.shortened)
-        np.add.at(probs, list(self.tokens.shortened.values()), probs[long])
-        probs[long] = 0
-        return Prediction(probs, None)
-
-
-class _Parallel(_Transcribing[ParallelDecoder]):
     def predict(self, tokens: Sequence[int], guess: Sequence[int]) -> Calls[list[Prediction]]:
-        predictions = yield from self.decoder.predict([*self.header, *tokens], guess)
-        return [self._cut(prediction) for prediction in predictions]
+        return self.decoder.predict([*self.header, *tokens], guess)
 
 
-class _Greedy(_Transcribing[GreedyDecoder]):
+@dataclass(frozen=True)
+class _Greedy:
+    decoder: GreedyDecoder
+    header: list[int]
+
     def run(self, tokens: Sequence[int], most: int) -> Calls[Run]:
-        run = yield from self.decoder.run([*self.header, *tokens], most)
-        return ((self._cut(prediction), token) for prediction, token in run)
+        return self.decoder.run([*self.header, *tokens], most)

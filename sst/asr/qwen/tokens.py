@@ -8,7 +8,7 @@ from sst import languages
 from sst.errors import ConfigError, ModelError
 from sst.nn.hub import config_of
 from sst.nn.pretrained import load_tokenizer
-from sst.stable.spelling import Defuser, spellings
+from sst.stable.spelling import Defuser, spellings, stops
 from sst.stable.units import Vocabulary
 
 LANGUAGES = {
@@ -38,16 +38,9 @@ class QwenTokens:
         self._added = {x.content: i for i, x in self.tokenizer.get_added_tokens_decoder().items()}
         self.eos = [self._id("<|im_end|>"), self._id("<|endoftext|>")]
         self.audio, self._text_start = self._id("<|audio_pad|>"), self._id("<asr_text>")
-        self.ends = list(self.eos)
-        self.shortened: dict[int, int] = {}  # tokens such as ".|", and the "." that stands for each
-        for token, spelling in enumerate(self.spellings):
-            if cut := _CUT.search(spelling):
-                before = spelling[: cut.start()].rstrip().decode(errors="ignore")
-                if before:
-                    self.shortened[token] = self.encode(before)[0]
-                else:
-                    self.ends.append(token)
-        self._vocabulary = cache(partial(Vocabulary, self.spellings, mute=True))
+        cuts, closers = stops(self.spellings, _CUT)
+        self.ends = [*self.eos, *cuts]
+        self._vocabulary = cache(partial(Vocabulary, self.spellings, mute=True, closers=closers))
 
     def encode(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(self.as_text(text), add_special_tokens=False).ids)

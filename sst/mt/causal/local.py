@@ -40,7 +40,8 @@ class Question:
 
 
 class LocalBackend:
-    title, window = "", None
+    title = ""
+    window: int | None = None
 
     def __init__(self, name: str, adapter: str, runtime: Runtime) -> None:
         if runtime.threads:

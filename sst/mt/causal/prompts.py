@@ -47,7 +47,7 @@ class Prompts:
             pairs = [*((line.source, f" {line.target}") for line in earlier), (text, "")]
             lines = (f"{self._source}: {said}\n{self._target}:{meant}" for said, meant in pairs)
             return self._tokens.encode("\n".join(lines), opens=True)
-        turns = []
+        turns: list[dict[str, str]] = []
         for line in earlier:
             turns += self._asking(line.source), {"role": "assistant", "content": line.target}
         return self._tokens.chat([*turns, self._asking(text)])

@@ -1,6 +1,7 @@
 """A causal model's tokens and chat template. It needs none of the weights."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 
@@ -8,8 +9,11 @@ from sst import languages
 from sst.errors import ModelError
 from sst.nn.hub import config_of, fetch_model
 from sst.nn.pretrained import load_tokenizer
-from sst.stable.spelling import Defuser, spellings
+from sst.stable.spelling import Defuser, spellings, stops
 from sst.stable.units import Vocabulary
+
+# A translation is one line. What a model writes on the next is a remark of its own.
+_LINE_BREAK = re.compile(rb"[\r\n]")
 
 
 class CausalTokens:
@@ -31,16 +35,16 @@ class CausalTokens:
 
         spelt = spellings(self.tokenizer, config.get("vocab_size") or len(self._chat))
         self.size = len(spelt)
-        named = self._chat.eos_token_id, _generation_eos(name), config.get("eos_token_id")
-        listed = (ids if isinstance(ids, list) else [ids] for ids in named if ids is not None)
-        self.eos = list(dict.fromkeys(i for ids in listed for i in ids if 0 <= i < len(spelt)))
+        # A config.json may name an id that was never brought up to date, and spells a word.
+        named = _silent(spelt, self._chat.eos_token_id, _generation_eos(name))
+        self.eos = named or _silent(spelt, config.get("eos_token_id"))
         if not self.eos:
             raise ModelError(f"the model {name} names no EOS token")
-        # A translation is one line. What a model writes on the next is a remark of its own.
-        breaks = [i for i, text in enumerate(spelt) if text.lstrip(b" \r").startswith(b"\n")]
-        self.ends = list(dict.fromkeys([*self.eos, *breaks]))
-        one_line = [b"" if b"\n" in text or b"\r" in text else text for text in spelt]
-        self._vocabulary = cache(partial(Vocabulary, one_line, self.ends, mute=True))
+        breaks, self.closers = stops(spelt, _LINE_BREAK)
+        self.ends = [*self.eos, *breaks]
+        self._vocabulary = cache(
+            partial(Vocabulary, spelt, self.ends, mute=True, closers=self.closers)
+        )
 
     def vocabulary(self, language: str) -> Vocabulary:
         return self._vocabulary(languages.is_spaced(language))
@@ -60,6 +64,13 @@ class CausalTokens:
         except Exception as error:  # a template may raise anything
             raise ModelError(f"the chat template of {self.name} fails: {error}") from None
         return list(self.tokenizer.encode(text, add_special_tokens=False).ids)
+
+
+def _silent(spelt: Sequence[bytes], *named: int | list[int] | None) -> list[int]:
+    """Those of the ids that spell no text."""
+    listed = (ids if isinstance(ids, list) else [ids] for ids in named if ids is not None)
+    found = (token for ids in listed for token in ids if 0 <= token < len(spelt))
+    return [token for token in dict.fromkeys(found) if not spelt[token]]
 
 
 def _generation_eos(name: str) -> int | list[int] | None:

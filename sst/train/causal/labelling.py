@@ -44,7 +44,8 @@ class Teacher:
     def _model(self) -> Any:
         """Not loaded at all if every label is in the cache."""
         model = load_model(AutoModelForCausalLM, self._name, None, self._device)
-        model.generation_config = GenerationConfig()  # its own may sample, or penalise
+        # Its own may sample, or penalise.
+        model.generation_config = GenerationConfig()  # type: ignore[no-untyped-call]
         return model
 
     def label(self, sentences: Sequence[str], cache: Path) -> list[Labelled]:
@@ -74,15 +75,19 @@ class Teacher:
 
     def _translate(self, sentences: Sequence[str]) -> list[list[int]]:
         inputs = padded(self._model, [self._prompts.prompt(text, ()) for text in sentences])
-        longest, ends = max(len(self._tokens.encode(text)) for text in sentences), self._tokens.ends
-        greedy = GenerationConfig(
+        longest = max(len(self._tokens.encode(text)) for text in sentences)
+        last = {end: list[int]() for end in self._tokens.ends} | self._tokens.closers
+        greedy = GenerationConfig(  # type: ignore[no-untyped-call]
             max_new_tokens=longest * _TOKENS_EACH + _SPARE_TOKENS,
-            eos_token_id=ends,
-            pad_token_id=ends[0],
+            eos_token_id=list(last),
+            pad_token_id=self._tokens.eos[0],
         )
         rows = self._model.generate(**inputs, generation_config=greedy)
         written = rows[:, inputs["input_ids"].shape[1] :].tolist()
-        return [row[: next((i for i, x in enumerate(row) if x in ends), 0)] for row in written]
+        return [
+            next((row[:i] + last[token] for i, token in enumerate(row) if token in last), [])
+            for row in written
+        ]
 
     def _stable(self, sentence: str, final: list[int]) -> list[int]:
         """One pass finds where a prefix's own translation would part from `final`."""
