@@ -1,0 +1,1 @@
+"""Who speaks when: anonymous slots from a rolling window, and then names."""

@@ -1,0 +1,96 @@
+"""The two speaker networks, shared by every tracker: who is active, and what a voice is like."""
+
+import hashlib
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import kaldi_native_fbank as kaldi
+import numpy as np
+
+from sst.audio import SAMPLE_RATE, Samples
+from sst.errors import ModelError
+from sst.nn.checkpoint import fetch
+from sst.nn.onnx_session import OnnxSession
+from sst.nn.ops import Array
+
+
+class HubFile(NamedTuple):
+    repository: str
+    file: str
+
+
+SEGMENTATION = HubFile("csukuangfj/sherpa-onnx-pyannote-segmentation-3-0", "model.onnx")
+EMBEDDING = HubFile(
+    "csukuangfj/speaker-embedding-models",
+    "3dspeaker_speech_campplus_sv_zh_en_16k-common_advanced.onnx",
+)
+FRAME = 270  # samples from one frame of the segmentation to the next
+FRAME_OFFSET = 360  # a frame hears 991 samples, and stands for the 270 in their middle
+SHORTEST_VOICE_S = 0.4  # less speech than this gives no embedding worth having
+_BANDS = 80
+# The segmentation's classes: nobody, each of three voices alone, and each pair of them.
+_CLASSES = np.array(
+    [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.float32
+)
+
+
+class SpeakerModels:
+    def __init__(self, folder: str, threads: int) -> None:
+        """`folder` holds both files under their names on the hub; `auto` downloads them."""
+        self.description = "pyannote-segmentation-3.0+campplus" if folder == "auto" else folder
+        self._embedding_file = _located(folder, EMBEDDING)
+        self._segmenter = _opened(_located(folder, SEGMENTATION), threads)
+        self._embedder = _opened(self._embedding_file, threads)
+
+    @cached_property
+    def embedding_id(self) -> str:
+        """Embeddings can be compared only if this is the same."""
+        with self._embedding_file.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+    def segment(self, window: Samples) -> Array:
+        """`[frames, 3]`: how likely each voice is to speak. Columns hold in this window only."""
+        return np.asarray(np.exp(self._segmenter({"x": window[None, None]})["y"][0]) @ _CLASSES)
+
+    def embed(self, speech: Samples) -> Array:
+        """A vector of length 1."""
+        options = kaldi.FbankOptions()
+        options.frame_opts.dither = 0
+        options.mel_opts.num_bins = _BANDS
+        bank = kaldi.OnlineFbank(options)
+        # The filter bank has a fixed floor, under which quiet speech would sink.
+        bank.accept_waveform(SAMPLE_RATE, speech / max(np.abs(speech).max(), 1e-4))
+        features = np.stack([bank.get_frame(index) for index in range(bank.num_frames_ready)])
+        return unit(self._embedder({"x": (features - features.mean(0))[None]})["embedding"][0])
+
+
+def unit(vector: Array) -> Array:
+    return np.asarray(vector / max(np.linalg.norm(vector), 1e-9), np.float32)
+
+
+def samples_at(window: Samples, frames: Array) -> Samples:
+    """The audio of the segmentation's frames that `frames` marks, joined."""
+    framed = window[FRAME_OFFSET:][: len(frames) * FRAME].reshape(-1, FRAME)
+    return np.asarray(framed[frames].ravel())
+
+
+def _located(folder: str, source: HubFile) -> Path:
+    if folder != "auto" and not Path(folder).expanduser().is_dir():
+        raise ModelError(f"there is no folder of speaker models at {folder}")
+    try:
+        return fetch(source.repository if folder == "auto" else folder, source.file)
+    except ModelError:
+        if folder != "auto":
+            raise
+        raise ModelError(
+            f"cannot download the speaker model {source.repository}. Check the connection, or put "
+            f"{SEGMENTATION.file} and {EMBEDDING.file} in a folder and give --speaker-models DIR"
+        ) from None
+
+
+def _opened(path: Path, threads: int) -> OnnxSession:
+    try:
+        return OnnxSession(path, threads)
+    except Exception as error:  # ONNX Runtime's errors share no base of their own
+        raise ModelError(f"cannot load the speaker model {path}: {error}") from None

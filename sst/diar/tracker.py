@@ -1,0 +1,37 @@
+"""What the cascade needs of a speaker tracker."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from sst.audio import SAMPLE_RATE, Samples
+from sst.diar.timeline import Timeline
+from sst.nn.calls import Calls
+from sst.nn.ops import Array
+
+STEP = 8192  # samples between two looks at the window
+WINDOW = 10 * STEP
+STEP_S, WINDOW_S = STEP / SAMPLE_RATE, WINDOW / SAMPLE_RATE
+MOST_SLOTS = 32
+
+
+@dataclass(frozen=True)
+class Voice:
+    centroid: Array  # of length 1
+    seconds: float  # of speech behind it
+
+
+class Tracker(Protocol):
+    """One stream's state. How it finds its slots is its own business.
+
+    An end-to-end network fits too: it reads only the last `STEP` of each window, writes its frames
+    to the timeline, and for `voices` embeds the speech that it gave to one slot alone.
+    """
+
+    timeline: Timeline
+
+    def hear(self, window: Samples, end_s: float) -> Calls[None]:
+        """The last `WINDOW` samples, after each `STEP`. Steps through silence are left out."""
+
+    def voices(self) -> Mapping[int, Voice]:
+        """By slot."""
