@@ -11,10 +11,12 @@ if TYPE_CHECKING:
     from sst.events import (
         Event,
         LineEnd,
+        Name,
         SessionEnd,
         SessionStart,
         SessionWarning,
         Source,
+        Speaker,
         Target,
         Tentative,
     )
@@ -29,6 +31,7 @@ __all__ = [
     "InputError",
     "LineEnd",
     "ModelError",
+    "Name",
     "Pipeline",
     "Session",
     "SessionEnd",
@@ -36,6 +39,7 @@ __all__ = [
     "SessionWarning",
     "Settings",
     "Source",
+    "Speaker",
     "SstError",
     "Target",
     "Tentative",

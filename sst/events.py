@@ -66,6 +66,24 @@ class Target(Event):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Speaker(Event):
+    """The line's slot, such as `Speaker01`. A line has at most one."""
+
+    type: ClassVar[str] = "speaker"
+    line: int
+    speaker: str
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Name(Event):
+    """What to call a slot, on its earlier lines too. The latest name counts."""
+
+    type: ClassVar[str] = "name"
+    speaker: str
+    name: str
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class LineEnd(Event):
     type: ClassVar[str] = "line.end"
     line: int
@@ -100,7 +118,17 @@ class Tentative(Event):
 
 _KINDS: dict[str, type[Event]] = {
     kind.type: kind
-    for kind in (SessionStart, Source, Target, LineEnd, SessionWarning, SessionEnd, Tentative)
+    for kind in (
+        SessionStart,
+        Source,
+        Target,
+        Speaker,
+        Name,
+        LineEnd,
+        SessionWarning,
+        SessionEnd,
+        Tentative,
+    )
 }
 
 

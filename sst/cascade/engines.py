@@ -8,6 +8,8 @@ from sst.catalogue import choice
 from sst.catalogue.choice import Choice, Job
 from sst.config import Settings
 from sst.config.cascade import AsrSettings, DecodingSettings, MtSettings
+from sst.config.speakers import SpeakerSettings
+from sst.diar.engine import SpeakerEngine
 from sst.events import SessionWarning
 from sst.mt.backends import load_translator
 from sst.mt.protocol import Request, Translator
@@ -34,6 +36,9 @@ class Engines:
 
     def translator(self, settings: MtSettings, source: str, target: str) -> Translator:
         return self.choose_translator(settings, source, target).engine
+
+    def speakers(self, settings: SpeakerSettings) -> SpeakerEngine:
+        return self._shared(SpeakerEngine, settings, self.runtime.threads, self._shared)
 
     def choose_recogniser(self, settings: AsrSettings, language: str | None) -> Choice[Recogniser]:
         def load(model: str) -> Recogniser:

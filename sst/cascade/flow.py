@@ -1,6 +1,7 @@
 """One session's way from samples to events: a state machine with no I/O, clock or threads."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from sst.asr.stream import Recognition, Word
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.speech import SpeechDetector
 from sst.audio.vad import BLOCK
+from sst.cascade.attribution import WaitingWords
 from sst.cascade.backlog import Backlog, Break
 from sst.cascade.lines import Lines
 from sst.cascade.translators import Steps
@@ -33,6 +35,7 @@ class Flow:
         self._detector = SpeechDetector(endpoint)
         self._recognition: Recognition | None = None
         self._pending: Samples = np.zeros(0, np.float32)
+        self._speakers, self._waiting = lines.speakers, WaitingWords()
         self._shown_tail = (0, "")
         self.backlog = Backlog()
         self.consumed = consumed
@@ -40,6 +43,8 @@ class Flow:
     @property
     def settled(self) -> int:
         """The samples whose words have all been committed."""
+        if self._waiting.first:
+            return round(self._waiting.first.start_s * SAMPLE_RATE)
         if self._recognition:
             return round(self._recognition.spoken_until_s * SAMPLE_RATE)
         return self.consumed - self._detector.undecided
@@ -58,6 +63,8 @@ class Flow:
                 rest, self._pending = self._pending, self._pending[:0]
                 self.consumed += len(rest)
                 self._recognition.add(rest)
+                if self._speakers:
+                    self._speakers.add(rest, self.consumed)
                 yield from self._flush(cut.reason)
                 return
             elif isinstance(item := self.backlog.take(), Break):
@@ -66,9 +73,11 @@ class Flow:
                 self._pending = np.concatenate([self._pending, item])
 
     def _hear_block(self) -> Generator[Call | Event, Any, bool]:
-        """Gives whether the recogniser ran."""
+        """Gives whether any text may have been decided."""
         block, self._pending = self._pending[:BLOCK].copy(), self._pending[BLOCK:]
         self.consumed += BLOCK
+        if self._speakers:
+            self._speakers.add(block, self.consumed)
         change = self._detector.hear(block)
         if change == "start":
             block = self._detector.take_onset()
@@ -76,10 +85,16 @@ class Flow:
         if self._recognition is None:
             return False
         self._recognition.add(block)
+        has_looked = False
+        if self._speakers and self._speakers.is_due:
+            yield from self._speakers.step()
+            has_looked = True
         if change == "pause":
             yield from self._flush("pause")
         elif self._recognition.is_due:
             yield from self._commit((yield from self._recognition.step()))
+        elif has_looked or self._waiting.first:
+            yield from self._commit([])
         else:
             return False
         return True
@@ -97,14 +112,22 @@ class Flow:
     def _flush(self, reason: LineEndReason) -> Steps:
         assert self._recognition
         words = yield from self._recognition.flush()
+        if self._speakers:
+            yield from self._speakers.catch_up(self._recognition.spoken_until_s)
         self._recognition = None
         yield from self._commit(words, reason)
 
     def _commit(self, words: Sequence[Word], closing: LineEndReason | None = None) -> Steps:
+        if self._speakers:
+            now_s = self.consumed / SAMPLE_RATE
+            self._waiting.add(words, now_s)
+            words = self._waiting.take(inf if closing else self._speakers.timeline.known_s, now_s)
         yield from self.lines.write(words)
         if closing:
             self.lines.close(closing)
-        tail = self.lines.current, self._recognition.tail if self._recognition else ""
+        yield from self.lines.label(is_pause=closing is not None)
+        guess = self._waiting.text + (self._recognition.tail if self._recognition else "")
+        tail = self.lines.current, guess
         if (tail[1] or self._shown_tail[1]) and (words or tail != self._shown_tail):
             line = tail[0] if tail[1] else self._shown_tail[0]
             yield Tentative(line=line, lang=self._language, text=tail[1])

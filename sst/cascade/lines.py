@@ -5,9 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from sst.asr.stream import Word
+from sst.cascade import attribution
 from sst.cascade.endpointing import ends_sentence, is_too_long
 from sst.cascade.translators import History, Steps, Translations, Translators
-from sst.events import Event, LineEnd, LineEndReason, Source
+from sst.diar.stream import Speakers
+from sst.diar.timeline import Slot
+from sst.events import Event, LineEnd, LineEndReason, Source, Speaker
 from sst.stable.units import is_punctuation
 
 
@@ -16,8 +19,15 @@ class _Line:
     number: int
     translations: Translations
     said: Word  # all of its words as one
+    awaits_label: bool
+    slot: Slot = None
     translated: str = ""
+    is_translated: bool = False  # to its end
     reason: LineEndReason | None = None
+
+    @property
+    def awaits_translation(self) -> bool:
+        return not self.is_translated if self.reason else self.translated != self.said.text
 
     def end(self, reason: LineEndReason) -> LineEnd:
         start_s, end_s = round(self.said.start_s, 3), round(self.said.end_s, 3)
@@ -25,9 +35,17 @@ class _Line:
 
 
 class Lines:
-    def __init__(self, source: str, translators: Translators, longest_s: float, first: int) -> None:
+    def __init__(
+        self,
+        source: str,
+        translators: Translators,
+        longest_s: float,
+        first: int,
+        speakers: Speakers | None = None,
+    ) -> None:
         self._source, self._translators, self._longest_s = source, translators, longest_s
         self._next_number, self._history = first, History()
+        self.speakers = speakers
         self._unended: deque[_Line] = deque()
 
     @property
@@ -45,6 +63,8 @@ class Lines:
             if is_punctuation(text):
                 if line is None:
                     continue  # its word's line has ended
+            elif line and self._is_new_speaker(line, word):
+                line.reason, line = "speaker", None
             elif line and is_too_long(line.said, word, self._longest_s):
                 line.reason, line = "limit", None
             if line is None:
@@ -62,17 +82,36 @@ class Lines:
         if self._open:
             self._open.reason = reason
 
+    def label(self, is_pause: bool) -> Iterator[Event]:
+        """The labels that have become safe, or can become no safer; then any names."""
+        if self.speakers is None:
+            return
+        timeline = self.speakers.timeline
+        for line in filter(lambda line: line.awaits_label, self._unended):
+            if line.reason and (is_pause or attribution.is_final(timeline, line.said)):
+                line.slot = attribution.likeliest_slot(timeline, line.said)
+                line.awaits_label = False
+            else:
+                line.slot = attribution.safe_slot(timeline, line.said)
+                line.awaits_label = line.slot is None
+            if line.slot is not None:
+                yield Speaker(line=line.number, speaker=self.speakers.label(line.slot))
+        yield from self.speakers.names()
+
     def translate(self) -> Steps:
-        """Catch up with the source, and end the lines that are closed."""
-        while self._unended:
-            line = self._unended[0]
-            reason = line.reason  # it may be closed while its translator's server is down
-            if not reason and line.translated == line.said.text:
+        """Catch up with the source, and end the lines that lack nothing."""
+        while True:
+            while self._unended and self._unended[0].is_translated:
+                if (first := self._unended[0]).awaits_label or not first.reason:
+                    break
+                yield self._unended.popleft().end(first.reason)
+            line = next((line for line in self._unended if line.awaits_translation), None)
+            if line is None:
                 return
+            is_closed = line.reason is not None  # it may close while a server is down
             line.translated = line.said.text
-            yield from line.translations.advance(line.translated, reason is not None)
-            if reason:
-                yield self._unended.popleft().end(reason)
+            yield from line.translations.advance(line.translated, is_closed)
+            line.is_translated = is_closed
 
     def give_up(self, before_s: float) -> list[LineEnd]:
         """End the closed lines that were spoken before `before_s`, as they stand."""
@@ -86,9 +125,15 @@ class Lines:
         while self._unended:
             yield self._unended.popleft().end("interrupted")
 
+    def _is_new_speaker(self, line: _Line, word: Word) -> bool:
+        if self.speakers is None:
+            return False
+        return attribution.is_new_speaker(self.speakers.timeline, line.said, line.slot, word)
+
     def _begin(self, start_s: float) -> _Line:
         number = self._next_number
         self._next_number += 1
         translations = self._translators.begin(number, self._history)
-        self._unended.append(_Line(number, translations, Word("", start_s, 0)))
+        said = Word("", start_s, 0)
+        self._unended.append(_Line(number, translations, said, self.speakers is not None))
         return self._unended[-1]

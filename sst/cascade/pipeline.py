@@ -13,6 +13,7 @@ from sst.cascade.lines import Lines
 from sst.cascade.session import Resume, Session
 from sst.cascade.translators import Translators
 from sst.config import Settings
+from sst.diar.stream import Speakers
 from sst.errors import InputError, ModelError
 from sst.events import Event, SessionStart
 
@@ -39,12 +40,19 @@ class Pipeline:
         asr, untuned = suited(asr, engine, "recognition")
         self._recognise = partial(engine.recognition, self.source, asr)
         models = {"asr": engine.description, **self._translators.models}
+        warnings = [*chosen.warnings, *unused, *untuned, *self._translators.warnings]
+        self._speakers = None
+        if self.settings.speakers.enabled:
+            self._speakers = engines.speakers(self.settings.speakers)
+            models["speakers"] = self._speakers.description
+            warnings += self._speakers.warnings()
         start = SessionStart(source=self.source, targets=self.targets, models=models)
-        self._opening = start, *chosen.warnings, *unused, *untuned, *self._translators.warnings
+        self._opening = start, *warnings
 
     def session(self, *, tentative: bool = False, resume: Resume | None = None) -> Session:
         at, endpoint = resume or Resume(), self.settings.endpoint
-        lines = Lines(self.source, self._translators, endpoint.max_line_s, at.next_line)
+        speakers = Speakers(self._speakers, at.next_speaker) if self._speakers else None
+        lines = Lines(self.source, self._translators, endpoint.max_line_s, at.next_line, speakers)
         flow = Flow(self._recognise, lines, endpoint, self.source, at.samples)
         return Session(flow, () if resume else self._opening, tentative, at)
 

@@ -20,6 +20,7 @@ class Resume:
 
     next_id: int = 1
     next_line: int = 1
+    next_speaker: int = 1
     samples: int = 0
     audio_s: float = 0.0
     wall_s: float = 0.0
@@ -72,6 +73,12 @@ class Session:
     def gap(self, samples: int) -> list[Event]:
         """That many samples were lost: end the line, and move the clock past them."""
         return [*self.start(), *self._stamped(self._lanes.gap(samples))]
+
+    def name_speaker(self, speaker: str, name: str, remember: bool = False) -> list[Event]:
+        """Name a slot such as `Speaker01`. With `remember`, its voice is kept in the registry."""
+        if (speakers := self._flow.lines.speakers) is None:
+            raise InputError("this session does not label speakers")
+        return [*self.start(), *self._stamped([speakers.name(speaker, name, remember)])]
 
     def finish(self, reason: SessionEndReason = "ended", message: str = "") -> list[Event]:
         """The last words, their translations and `session.end`. After an `error`, no model runs.

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from sst.config.cascade import PRESETS, AsrSettings, EndpointSettings, Latency, MtSettings
 from sst.config.section import ANY_CASE, Section
 from sst.config.server import ServerSettings
+from sst.config.speakers import SpeakerSettings
 from sst.errors import ConfigError, InputError
 from sst.textfile import read_lines
 
@@ -22,6 +23,7 @@ class Settings(Section):
     asr: AsrSettings = AsrSettings()
     mt: MtSettings = MtSettings()
     endpoint: EndpointSettings = EndpointSettings()
+    speakers: SpeakerSettings = SpeakerSettings()
     server: ServerSettings = ServerSettings()
 
     def with_latency(self, latency: str) -> "Settings":

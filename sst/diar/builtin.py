@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import prod
 
 from sst.audio import SAMPLE_RATE, Samples
 from sst.diar.matching import match
@@ -18,8 +19,9 @@ _OPEN_S = 0.3  # a run that ended less long ago may go on
 _MOST_JUDGED = 4  # runs at one step
 _FOUNDING_S = 1.5
 _LEARNED_S = 1.0
-_SAME_PERSON = 0.45  # the similarity, on long speech, above which a run fits a slot
-_HALF_SURE_S = 0.5  # speech this short reaches half of the squared similarity that long speech has
+_STRANGER = 0.39  # the usual similarity of two people in one room
+_SAME_PERSON = 0.3  # how much more is asked of long speech
+_HALF_SURE_S = 1.0
 _RECENT_SPEAKER = 0.03
 
 
@@ -104,7 +106,5 @@ class BuiltinTracker:
 
 def _fit(heard: _Heard, voice: Voice) -> float:
     """Short speech is less like its own speaker, so less is asked of it."""
-    expected = _SAME_PERSON
-    for seconds in (heard.seconds, voice.seconds):
-        expected *= (seconds / (seconds + _HALF_SURE_S)) ** 0.5
-    return float(heard.embedding @ voice.centroid) - expected
+    sureness = prod(seconds / (seconds + _HALF_SURE_S) for seconds in (heard.seconds, voice.seconds))
+    return float(heard.embedding @ voice.centroid) - _STRANGER - _SAME_PERSON * sureness

@@ -7,8 +7,8 @@ from sst.diar.runs import Run
 from sst.diar.timeline import Slot
 
 _TOGETHER_S = 0.25  # of overlap, from which two runs cannot be one person
-_SAME_VOICE = 0.15  # the worth of agreeing with the segmentation, in units of similarity
-_OTHER_VOICE = 0.15
+# What it is worth to agree with the segmentation, in units of similarity.
+_SAME_RUN, _SAME_VOICE, _OTHER_VOICE = 0.08, 0.04, 0.08
 _CHOICES = 3
 
 
@@ -39,5 +39,5 @@ def _choices(merit: Mapping[Slot, float]) -> list[Slot]:
 def _tie(first: Run, second: Run) -> float:
     """What it is worth to give both runs the same slot."""
     if first.voice == second.voice:
-        return _SAME_VOICE
+        return _SAME_RUN if first.end_s == second.start_s else _SAME_VOICE
     return -10 if first.overlap(second) >= _TOGETHER_S else -_OTHER_VOICE

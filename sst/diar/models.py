@@ -10,7 +10,7 @@ import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
 from sst.errors import ModelError
-from sst.nn.checkpoint import fetch
+from sst.nn.hub import UnavailableError, fetch
 from sst.nn.onnx_session import OnnxSession
 from sst.nn.ops import Array
 
@@ -38,7 +38,6 @@ _CLASSES = np.array(
 class SpeakerModels:
     def __init__(self, folder: str, threads: int) -> None:
         """`folder` holds both files under their names on the hub; `auto` downloads them."""
-        self.description = "pyannote-segmentation-3.0+campplus" if folder == "auto" else folder
         self._embedding_file = _located(folder, EMBEDDING)
         self._segmenter = _opened(_located(folder, SEGMENTATION), threads)
         self._embedder = _opened(self._embedding_file, threads)
@@ -76,15 +75,12 @@ def samples_at(window: Samples, frames: Array) -> Samples:
 
 
 def _located(folder: str, source: HubFile) -> Path:
-    if folder != "auto" and not Path(folder).expanduser().is_dir():
-        raise ModelError(f"there is no folder of speaker models at {folder}")
+    place = source.repository if folder == "auto" else str(Path(folder).expanduser().absolute())
     try:
-        return fetch(source.repository if folder == "auto" else folder, source.file)
-    except ModelError:
-        if folder != "auto":
-            raise
+        return fetch(place, source.file)
+    except UnavailableError as error:
         raise ModelError(
-            f"cannot download the speaker model {source.repository}. Check the connection, or put "
+            f"cannot download the speaker model {place} ({error.cause}). Check the connection, or put "
             f"{SEGMENTATION.file} and {EMBEDDING.file} in a folder and give --speaker-models DIR"
         ) from None
 

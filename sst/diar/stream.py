@@ -1,0 +1,99 @@
+"""One session's speakers: the rolling window, and the labels and names that readers see."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+
+from sst.audio import SAMPLE_RATE, Samples
+from sst.diar.engine import SpeakerEngine
+from sst.diar.naming import name_of
+from sst.diar.tracker import STEP, WINDOW, Voice
+from sst.diar.voiceprints import LEAST_SPEECH_S, Voiceprint, checked_name
+from sst.errors import ConfigError, InputError
+from sst.events import Name
+from sst.nn.calls import Calls
+
+_MOST_CLOSING_STEPS = 2
+
+
+def label_of(number: int) -> str:
+    return f"Speaker{number:02d}"
+
+
+class Speakers:
+    def __init__(self, engine: SpeakerEngine, first_number: int) -> None:
+        self._engine, self._tracker = engine, engine.tracker()
+        self.timeline = self._tracker.timeline
+        self._recent: deque[Samples] = deque()
+        self._held = self._position = self._due = 0  # samples
+        self._first_number = first_number
+        self._labels: dict[int, str] = {}
+        self._named: set[str] = set()
+        self._compared: dict[int, float] = {}  # a slot's seconds when it was last compared
+
+    @property
+    def is_due(self) -> bool:
+        return self._position >= self._due
+
+    def add(self, samples: Samples, position: int) -> None:
+        """`position` is that of their end on the session's clock."""
+        if position - len(samples) != self._position:  # audio was lost
+            self._recent.clear()
+            self._held = 0
+        self._recent.append(samples)
+        self._held, self._position = self._held + len(samples), position
+        while self._held - len(self._recent[0]) >= WINDOW:
+            self._held -= len(self._recent.popleft())
+
+    def step(self) -> Calls[None]:
+        return self._hear_until(self._position)
+
+    def catch_up(self, until_s: float) -> Calls[None]:
+        """The speech is over: silence pushes its end through the tracker."""
+        for _ in range(_MOST_CLOSING_STEPS):
+            if self.timeline.known_s < until_s:
+                yield from self._hear_until(max(self._due, self._position))
+
+    def label(self, slot: int) -> str:
+        """Numbered as they are first shown, so a slot that has no words takes no number."""
+        return self._labels.setdefault(slot, label_of(self._first_number + len(self._labels)))
+
+    def names(self) -> Iterator[Name]:
+        """For the shown slots that have come to match an enrolled voice."""
+        voices = self._tracker.voices()
+        for slot, label in self._labels.items():
+            if label not in self._named and self._compared.get(slot) != voices[slot].seconds:
+                self._compared[slot] = voices[slot].seconds
+                if name := name_of(voices[slot], self._engine.voiceprints()):
+                    self._named.add(label)
+                    yield Name(speaker=label, name=name)
+
+    def name(self, label: str, name: str, remember: bool) -> Name:
+        """The host's word stands: no match replaces it."""
+        name = checked_name(name)
+        if label not in map(label_of, range(1, self._first_number + len(self._labels))):
+            raise InputError("no such speaker has spoken in this session")
+        if remember:
+            if self._engine.registry is None:
+                raise ConfigError("set speakers.registry to a folder, to remember voices in it")
+            model = self._engine.models.embedding_id
+            self._engine.registry.add(Voiceprint(name, model, self._settled_voice(label)))
+        self._named.add(label)
+        return Name(speaker=label, name=name)
+
+    def _settled_voice(self, label: str) -> Voice:
+        voices = self._tracker.voices()
+        voice = next((voices[slot] for slot in self._labels if self._labels[slot] == label), None)
+        if voice is None or voice.seconds < LEAST_SPEECH_S:
+            raise InputError(
+                f"{label} has spoken clearly for {voice.seconds if voice else 0:.1f} s, "
+                f"and at least {LEAST_SPEECH_S} s are needed to remember a voice"
+            )
+        return voice
+
+    def _hear_until(self, position: int) -> Calls[None]:
+        before, after = (np.zeros(n, np.float32) for n in (WINDOW, position - self._position))
+        window = np.concatenate([before, *self._recent, after])[-WINDOW:]
+        self._due = position + STEP
+        return self._tracker.hear(window, position / SAMPLE_RATE)
