@@ -20,6 +20,7 @@ $(BIN)/python:
 
 $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[demo,dev,eval]'
+	PIP_CONSTRAINT=constraints.txt $(BIN)/sst install-diart
 	touch $@
 
 $(SAMPLE): Makefile | $(INSTALLED)
@@ -36,7 +37,7 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+test: lint test-speaker-models
 	$(BIN)/pytest
 
 test-install: install $(SAMPLE)
@@ -48,7 +49,7 @@ test-comet: install
 	$(BIN)/pytest tests/evaluation/test_comet.py
 
 # PARTS names the parts to measure anew, or is `all`. Without it: those with no result for this code.
-bench: install
+bench: install test-speaker-models
 	$(BIN)/python -m eval.bench --corpus $(CORPUS) --whole-adapter $(WHOLE_ADAPTER) $(PARTS)
 
 bench-page: install

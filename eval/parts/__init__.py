@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from eval.parts import cost, paper, quality, server
+from eval.parts import cost, paper, quality, server, speakers
 from eval.peers.ceiling import ceiling
 from eval.peers.whisperlivekit import peer
 from eval.workbench import Rows, Workbench
@@ -26,6 +26,8 @@ PARTS = {
     "paper-whole": Part(paper.tuned_on_whole_sentences),
     "paper-prefix": Part(paper.tuned_on_stable_prefixes),
     "paper-asr": Part(paper.recognition),
+    "speakers": Part(speakers.labels),
+    "long-meeting": Part(speakers.long_meeting),
     "ceiling": Part(ceiling, is_ours=False),
     "aishell": Part(quality.aishell),
     "fleurs": Part(quality.fleurs),

@@ -38,6 +38,7 @@ class Engines:
         return self.choose_translator(settings, source, target).engine
 
     def speakers(self, settings: SpeakerSettings) -> SpeakerEngine:
+        settings = settings.model_copy(update={"enabled": True})  # one engine, whoever asks
         return self._shared(SpeakerEngine, settings, self.runtime.threads, self._shared)
 
     def choose_recogniser(self, settings: AsrSettings, language: str | None) -> Choice[Recogniser]:

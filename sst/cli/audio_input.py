@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from sst.audio import Samples
 from sst.audio.decode import decode, decode_stream, duration
@@ -17,6 +18,7 @@ class AudioInput:
 
     def __init__(self, source: str | None, realtime: bool) -> None:
         self.is_microphone = source is None
+        self.title = Path(source).stem if source and Path(source).is_file() else "stream"
         self.duration_s = None if source is None or source == "-" else duration(source)
         self._realtime = realtime and source is not None
         self._reader: Reader | None = None

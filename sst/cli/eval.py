@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from sst.cli.options import (
     add_language_options,
     add_settings_options,
+    add_speaker_options,
     languages_from,
     settings_from,
 )
@@ -51,6 +52,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--segmentation", type=Path, metavar="FILE", help="OmniSTEval's YAML or JSON")
     add("--transcripts", type=Path, metavar="FILE", help="a sentence a line (default: <from>.txt)")
     add("--translations", type=Path, metavar="FILE", help="a sentence a line (default: <to>.txt)")
+    add_speaker_options(parser, "label speakers, and score the labels")
     add_settings_options(parser)
 
 

@@ -10,9 +10,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from sst.cli.lines import Line, OpenLines
-from sst.cli.writers import report_warning
-from sst.events import Event
+from sst.captions.lines import Line, OpenLines
+from sst.cli.writers import introduction, report_warning
+from sst.events import Event, Name
 
 
 def can_redraw(out: TextIO) -> bool:
@@ -26,6 +26,7 @@ class LiveDisplay:
         self._source = source
         self._targets = targets
         self._lines = OpenLines()
+        self._printed: set[str] = set()
         self._status = ""
         self._live = Live(
             console=Console(file=out),
@@ -48,7 +49,10 @@ class LiveDisplay:
 
     def write(self, event: Event) -> None:
         report_warning(event)
+        if isinstance(event, Name) and event.speaker in self._printed:
+            self._live.console.print(Text(introduction(event), style="dim"))
         finished = self._lines.add(event)
+        self._printed.update(line.slot for line in finished)
         self._live.update(self._open_part(), refresh=not finished)
         for line in finished:
             self._live.console.print(self._render(line))
@@ -69,6 +73,8 @@ class LiveDisplay:
         rows = Table.grid(padding=(0, 2))
         rows.add_column(style="dim", no_wrap=True)
         rows.add_column(overflow="fold")
+        if line.speaker:
+            rows.add_row("", Text(line.speaker, style="bold magenta"))
         tail = line.tentative if line.source else line.tentative.lstrip()
         rows.add_row(self._source, Text.assemble(line.source.lstrip(), (tail, "dim italic")))
         for lang in self._targets:

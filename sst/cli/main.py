@@ -23,6 +23,7 @@ COMMANDS = {
     "score": "score a saved log against its reference",
     "eval": "run, score and plot a whole data set",
     "install-comet": "create the environment that COMET runs in",
+    "install-diart": "install the diart speaker tracker",
     "train": "train a stable-prefix adapter",
 }
 

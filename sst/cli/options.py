@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import json
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,15 @@ from sst.languages import english_name, normalise
 
 if TYPE_CHECKING:
     from sst.config import Settings
+
+_FLAGS = {
+    "latency": "latency",
+    "threads": "threads",
+    "speakers": "speakers.enabled",
+    "tracker": "speakers.tracker",
+    "speaker_models": "speakers.models",
+    "voices": "speakers.voices",
+}
 
 
 def add_language_options(parser: ArgumentParser, target_required: bool) -> None:
@@ -33,13 +43,21 @@ def languages_from(args: Namespace) -> tuple[str, list[str]]:
     return source, targets
 
 
-def add_format_option(parser: ArgumentParser) -> None:
+def add_format_option(parser: ArgumentParser, *more: str) -> None:
     parser.add_argument(
         "--format",
-        choices=("text", "jsonl"),
+        choices=("text", "jsonl", *more),
         default="text",
-        help="lines to read, or one JSON event a line (default: text)",
+        help="text: lines to read (the default); jsonl: one JSON event a line",
     )
+
+
+def add_speaker_options(parser: ArgumentParser, effect: str) -> None:
+    add = parser.add_argument_group("speakers").add_argument
+    add("--speakers", action="store_true", default=None, help=effect)
+    add("--tracker", type=str.lower, choices=("builtin", "diart"), help="(default: builtin)")
+    add("--speaker-models", metavar="DIR", help="the two networks, in place of the hub's")
+    add("--voices", metavar="DIR", help="a recording of each person to name, as Ada.wav")
 
 
 def add_settings_options(parser: ArgumentParser) -> None:
@@ -66,6 +84,11 @@ def settings_from(args: Namespace) -> "Settings":
     """The file's settings, overridden by the flags, and those by `--set`."""
     from sst.config import load_settings
 
-    flags = {"latency": args.latency, "threads": args.threads}
-    given = [f"{key}={value}" for key, value in flags.items() if value is not None]
+    flags = {key: getattr(args, flag, None) for flag, key in _FLAGS.items()}
+    # Quoted, so that a folder's name is never read as a list.
+    given = [
+        f"{key}={json.dumps(str(x), ensure_ascii=False)}"
+        for key, x in flags.items()
+        if x is not None
+    ]
     return load_settings(args.config, [*given, *args.overrides])

@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sst.cli.options import add_settings_options, settings_from
+from sst.cli.options import add_settings_options, add_speaker_options, settings_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,6 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="where sessions and their text are stored, unless server.store_url is set"
         " (default: your user data folder)",
     )
+    add_speaker_options(parser, "label speakers, unless a session asks not to")
     add_settings_options(parser)
 
 

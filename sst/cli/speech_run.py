@@ -9,7 +9,7 @@ from sst.audio import SAMPLE_RATE, Samples
 from sst.cli import progress
 from sst.cli.audio_input import AudioInput
 from sst.cli.live import LiveDisplay, can_redraw
-from sst.cli.writers import JsonLinesWriter, TranscriptWriter
+from sst.cli.writers import JsonLinesWriter, RttmWriter, TranscriptWriter, Writer
 from sst.errors import InputError, ModelError, SstError
 from sst.events import Event, SessionEnd
 
@@ -38,9 +38,13 @@ def open_view(
         return
     if audio.is_microphone:
         print(f"sst: {LISTENING}", file=sys.stderr)
-    writer = JsonLinesWriter(out) if form == "jsonl" else TranscriptWriter(out, source, targets)
+    writers: dict[str, Writer] = {
+        "text": TranscriptWriter(out, source, targets),
+        "jsonl": JsonLinesWriter(out),
+        "rttm": RttmWriter(out, audio.title),
+    }
     with progress.through_audio(audio.duration_s, out) as advance:
-        yield View(writer.write, advance)
+        yield View(writers[form].write, advance)
 
 
 def translate(session: "Session", audio: Iterable[Samples], view: View) -> None:

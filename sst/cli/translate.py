@@ -6,6 +6,7 @@ from sst.cli.options import (
     add_format_option,
     add_language_options,
     add_settings_options,
+    add_speaker_options,
     languages_from,
     settings_from,
 )
@@ -18,12 +19,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     source.add_argument("--mic", action="store_true", help="listen to the default microphone")
     add_language_options(parser, target_required=False)
-    add_format_option(parser)
+    add_format_option(parser, "rttm")
     parser.add_argument("-o", "--output", metavar="FILE", help="write the results here")
     parser.add_argument("--realtime", action="store_true", help="feed at the speed of speech")
     parser.add_argument(
         "--tentative", action="store_true", help="also show a guess at the uncommitted words"
     )
+    add_speaker_options(parser, "label each line with its speaker")
     add_settings_options(parser)
 
 
@@ -36,6 +38,8 @@ def run(args: Namespace) -> int:
     from sst.cli.speech_run import open_view, translate
 
     source, targets = languages_from(args)
+    if args.tracker or args.voices or args.format == "rttm":
+        args.speakers = True
     settings = settings_from(args)
     check_output(args.output, [args.input, args.config])
     with closing(AudioInput(args.input, args.realtime)) as audio:

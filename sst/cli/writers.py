@@ -4,8 +4,9 @@ import sys
 from collections.abc import Sequence
 from typing import Protocol, TextIO
 
-from sst.cli.lines import OpenLines
-from sst.events import Event, SessionWarning
+from sst.captions.lines import OpenLines, lines_of
+from sst.captions.rttm import as_rttm
+from sst.events import Event, Name, SessionEnd, SessionWarning
 
 
 class Writer(Protocol):
@@ -28,16 +29,33 @@ class TranscriptWriter:
         self._source = source
         self._targets = targets
         self._lines = OpenLines()
+        self._printed: set[str] = set()
 
     def write(self, event: Event) -> None:
         report_warning(event)
+        if isinstance(event, Name) and event.speaker in self._printed:
+            print(introduction(event), end="\n\n" if self._targets else "\n", file=self._out)
         for line in self._lines.add(event):
-            text = line.source.strip()
+            self._printed.add(line.slot)
+            text = line.credited(self._source)
             if self._targets:
-                rows = [(self._source, text)]
-                rows += [(lang, line.targets.get(lang, "").strip()) for lang in self._targets]
-                text = "".join(f"[{lang}] {row}\n" for lang, row in rows)
+                languages = self._source, *self._targets
+                text = "".join(f"[{lang}] {line.credited(lang)}\n" for lang in languages)
             print(text, file=self._out, flush=True)
+
+
+class RttmWriter:
+    """It writes at the end, when every name is known."""
+
+    def __init__(self, out: TextIO, recording: str) -> None:
+        self._out, self._recording = out, recording
+        self._events: list[Event] = []
+
+    def write(self, event: Event) -> None:
+        report_warning(event)
+        self._events.append(event)
+        if isinstance(event, SessionEnd):
+            self._out.writelines(as_rttm(lines_of(self._events), self._recording))
 
 
 class AlignedWriter:
@@ -61,6 +79,11 @@ class AlignedWriter:
         """Blank input lines have no events, and still need their rows."""
         print(end="\n" * (rows - self._rows), file=self._out, flush=True)
         self._rows = max(rows, self._rows)
+
+
+def introduction(event: Name) -> str:
+    """For the reader of lines that were printed before their speaker had a name."""
+    return f"({event.speaker} is {event.name})"
 
 
 def report_warning(event: Event) -> None:

@@ -21,6 +21,7 @@ class ServerSettings(Section):
     max_json_kb: int = Field(64, ge=1, description="one JSON request body")
     max_frame_kb: int = Field(4096, ge=1, description="one WebSocket message")
     max_upload_mb: int = Field(8192, ge=1, description="one audio request body")
+    max_voice_mb: int = Field(32, ge=1, description="one recording of a voice to enrol")
     store_url: SecretStr = Field(
         SecretStr(""), description="the Valkey or Redis that gateways share; empty: SQLite"
     )

@@ -1,7 +1,7 @@
 """The built-in tracker: it judges each run of speech on its own, while the run grows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from itertools import combinations
 from math import prod
 
 from sst.audio import SAMPLE_RATE, Samples
@@ -12,29 +12,27 @@ from sst.diar.slots import Profile
 from sst.diar.timeline import Slot, Timeline, Turn, leader
 from sst.diar.tracker import MOST_SLOTS, STEP_S, Voice
 from sst.nn.calls import Call, Calls
-from sst.nn.ops import Array
 
-_JUDGED_S = 2.5  # the recent past, whose labels may still change
+_JUDGED_S = 1.8  # the recent past, whose labels may still change
 _OPEN_S = 0.3  # a run that ended less long ago may go on
 _MOST_JUDGED = 4  # runs at one step
-_FOUNDING_S = 1.5
+_FOUNDING_S = 1.0
 _LEARNED_S = 1.0
-_STRANGER = 0.39  # the usual similarity of two people in one room
+_STRANGER = 0.36  # the usual similarity of two people in one room
 _SAME_PERSON = 0.3  # how much more is asked of long speech
 _HALF_SURE_S = 1.0
 _RECENT_SPEAKER = 0.03
-
-
-@dataclass(frozen=True)
-class _Heard:
-    embedding: Array
-    seconds: float
+_TWINS = 0.03  # the fit of two centroids, above which they are one person
+_SURE = 0.12
+_DOUBT = 0.04  # a run that misses a slot by less founds no other, until it is long
 
 
 class BuiltinTracker:
     def __init__(self, models: SpeakerModels) -> None:
         self._models = models
         self._profiles: list[Profile] = []
+        self._retired: set[int] = set()
+        self._was_sure = False
         self.timeline = Timeline()
 
     def voices(self) -> Mapping[int, Voice]:
@@ -43,17 +41,22 @@ class BuiltinTracker:
     def hear(self, window: Samples, end_s: float) -> Calls[None]:
         segmented = Segmented(window, (yield Call(self._models.segment, window)), end_s)
         runs, is_judged = self._divided(segmented.runs(), end_s)
+        # One voice that was beyond doubt a step ago, and has not paused since, is not embedded.
+        is_unbroken = len(runs) > 1 and runs[-2].end_s == runs[-1].start_s
+        if self._was_sure and is_unbroken and sum(is_judged) == 1:
+            is_judged[-1] = False
         merits: list[Mapping[Slot, float]] = []
-        heard: dict[int, _Heard] = {}
+        heard: dict[int, Voice] = {}
         for index, run in enumerate(runs):
             if not is_judged[index]:
                 merits.append({leader(self.timeline.shares(run.start_s, run.end_s)): 0})
                 continue
             speech = segmented.clean_speech(run)
             if (seconds := len(speech) / SAMPLE_RATE) >= SHORTEST_VOICE_S:
-                heard[index] = _Heard((yield Call(self._models.embed, speech)), seconds)
+                heard[index] = Voice((yield Call(self._models.embed, speech)), seconds)
             merits.append(self._merits(run, heard.get(index)))
         slots = list(match(runs, merits))
+        self._was_sure = bool(heard) and all(merits[i][slots[i]] > _SURE for i in heard)
         for index, sample in heard.items():
             is_over = runs[index].end_s < end_s - _OPEN_S
             slots[index] = yield from self._learn(
@@ -61,6 +64,19 @@ class BuiltinTracker:
             )
         turns = [Turn(run.start_s, run.end_s, slot) for run, slot in zip(runs, slots, strict=True)]
         self.timeline.rewrite(end_s - _JUDGED_S - STEP_S, end_s, turns)
+        yield from self._merge_twins()
+
+    def _in_use(self) -> dict[int, Voice]:
+        return {slot: voice for slot, voice in self.voices().items() if slot not in self._retired}
+
+    def _merge_twins(self) -> Calls[None]:
+        """A slot founded on a poor second of speech may turn out to be an older one."""
+        for (older, first), (younger, second) in combinations(self._in_use().items(), 2):
+            if _fit(first, second) > _TWINS:
+                self._retired.add(younger)
+                self.timeline.relabel(younger, older)
+                yield from self._profiles[older].absorb(self._models, self._profiles[younger])
+                return
 
     def _divided(self, whole: list[Run], end_s: float) -> tuple[list[Run], list[bool]]:
         """The runs with their old parts split off, and whether each is still to be judged."""
@@ -77,34 +93,41 @@ class BuiltinTracker:
             is_judged[index] = False
         return runs, is_judged
 
-    def _merits(self, run: Run, heard: _Heard | None) -> dict[Slot, float]:
+    def _merits(self, run: Run, heard: Voice | None) -> dict[Slot, float]:
         """By how much the run is more like each slot than a stranger would be."""
         before = leader(self.timeline.shares(run.start_s - 2, run.start_s))
         merits: dict[Slot, float] = {None: 0}
-        for slot, profile in enumerate(self._profiles):
-            fit = _fit(heard, profile.voice) if heard else -2 * _RECENT_SPEAKER
+        for slot, voice in self._in_use().items():
+            fit = _fit(heard, voice) if heard else -2 * _RECENT_SPEAKER
             merits[slot] = fit + _RECENT_SPEAKER * (slot == before)
         return merits
 
     def _learn(
-        self, segmented: Segmented, run: Run, slot: Slot, heard: _Heard, is_over: bool
+        self, segmented: Segmented, run: Run, slot: Slot, heard: Voice, is_over: bool
     ) -> Calls[Slot]:
         """Gives the run's slot, which may be a new one."""
         if slot is None:
-            if heard.seconds < _FOUNDING_S or len(self._profiles) == MOST_SLOTS:
+            if not self._may_found(heard):
                 return None
-            self._profiles.append(Profile(segmented.clean_speech(run), heard.embedding, run.end_s))
+            self._profiles.append(Profile(segmented.clean_speech(run), heard.centroid, run.end_s))
             return len(self._profiles) - 1
         profile = self._profiles[slot]
         fresh = segmented.clean_speech(run, profile.learned_until_s)
         enough_s = SHORTEST_VOICE_S if is_over else _LEARNED_S
         is_clear = heard.seconds >= _LEARNED_S and _fit(heard, profile.voice) > 0
         if is_clear and len(fresh) >= enough_s * SAMPLE_RATE:
-            yield from profile.learn(self._models, fresh, heard.embedding, run.end_s)
+            yield from profile.learn(self._models, fresh, heard.centroid, run.end_s)
         return slot
 
+    def _may_found(self, heard: Voice) -> bool:
+        nearest = max((_fit(heard, voice) for voice in self._in_use().values()), default=-1)
+        is_stranger = nearest < -_DOUBT or heard.seconds >= _JUDGED_S - _OPEN_S
+        return is_stranger and heard.seconds >= _FOUNDING_S and len(self._profiles) < MOST_SLOTS
 
-def _fit(heard: _Heard, voice: Voice) -> float:
+
+def _fit(heard: Voice, voice: Voice) -> float:
     """Short speech is less like its own speaker, so less is asked of it."""
-    sureness = prod(seconds / (seconds + _HALF_SURE_S) for seconds in (heard.seconds, voice.seconds))
-    return float(heard.embedding @ voice.centroid) - _STRANGER - _SAME_PERSON * sureness
+    sureness = prod(
+        seconds / (seconds + _HALF_SURE_S) for seconds in (heard.seconds, voice.seconds)
+    )
+    return float(heard.centroid @ voice.centroid) - _STRANGER - _SAME_PERSON * sureness

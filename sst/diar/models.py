@@ -80,8 +80,9 @@ def _located(folder: str, source: HubFile) -> Path:
         return fetch(place, source.file)
     except UnavailableError as error:
         raise ModelError(
-            f"cannot download the speaker model {place} ({error.cause}). Check the connection, or put "
-            f"{SEGMENTATION.file} and {EMBEDDING.file} in a folder and give --speaker-models DIR"
+            f"cannot download the speaker model {place} ({error.cause}). Check the "
+            f"connection, or put {SEGMENTATION.file} and {EMBEDDING.file} in a folder and give "
+            "--speaker-models DIR"
         ) from None
 
 

@@ -37,3 +37,7 @@ class Profile:
         weight = min(float(np.linalg.norm(self._later)) / _CACHE_S, _MOST_LATER_WEIGHT)
         centroid = unit(self._anchor + weight * unit(self._later))
         self.voice, self.learned_until_s = Voice(centroid, self.voice.seconds + seconds), until_s
+
+    def absorb(self, models: SpeakerModels, twin: "Profile") -> Calls[None]:
+        until_s = max(self.learned_until_s, twin.learned_until_s)
+        return self.learn(models, twin._cache, twin.voice.centroid, until_s)

@@ -40,6 +40,9 @@ class Timeline:
         ]
         self.known_s = until_s
 
+    def relabel(self, old: int, new: int) -> None:
+        self.turns = [replace(turn, slot=new) if turn.slot == old else turn for turn in self.turns]
+
     def shares(self, start_s: float, end_s: float) -> dict[Slot, float]:
         """The seconds that each slot speaks in a stretch."""
         seconds: dict[Slot, float] = defaultdict(float)

@@ -83,5 +83,7 @@ class Analysis:
             return {}
         from sst.evaluation.metrics import speakers  # pyannote takes seconds to import
 
-        found = speakers.diarization_error(self.log, self.reference)
+        found = speakers.diarization_error(self.log, self.reference) | speakers.label_delay(
+            self.log
+        )
         return found | speakers.word_speaker_error(self.log, self.reference, self.pairs)

@@ -16,6 +16,7 @@ _DECIDES_EVENTS = (
     "audio",
     "cascade",
     "catalogue",
+    "diar",
     "mt",
     "nn",
     "remote",
@@ -49,5 +50,6 @@ def of_system(settings: Settings) -> str:
     """Training an adapter further changes its files, but not the setting that names it."""
     named = [name for stage in (settings.asr, settings.mt) for name in (stage.model, stage.adapter)]
     named += settings.mt.models.values()
+    named += settings.speakers.models, settings.speakers.voices, settings.speakers.registry
     chosen = settings.model_dump(mode="json", exclude={"server"})
     return digest(chosen, of_cascade(), of_files(Path(name) for name in named if name))

@@ -88,6 +88,7 @@ class Track:
 class Line:
     tracks: dict[str | None, Track] = field(default_factory=dict)  # None is the transcript
     speaker: str | None = None
+    labelled_s: float | None = None
     start_s: float | None = None
     end_s: float | None = None
 

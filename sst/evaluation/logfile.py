@@ -125,6 +125,7 @@ def _apply(event: _Event, log: Log) -> None:
         (track.replace if event.replace else track.append)(event.text, moment)
     elif isinstance(event, _Speaker):
         log.lines[event.line].speaker = event.speaker
+        log.lines[event.line].labelled_s = moment.audio_s
     elif isinstance(event, _OfLine):
         line = log.lines[event.line]
         line.start_s, line.end_s = event.start_s, event.end_s

@@ -6,7 +6,7 @@ from starlette.staticfiles import StaticFiles
 
 from sst.server.access import LoopbackOnly, digest
 from sst.server.refusals import answer_errors_in_json
-from sst.server.routes import sessions, socket, status, upload, viewing
+from sst.server.routes import sessions, socket, speakers, status, upload, viewing
 from sst.server.routes.schemas import Problem
 from sst.server.sessions import Sessions
 
@@ -21,7 +21,7 @@ def create_app(all_sessions: Sessions, api_key: str | None) -> FastAPI:
     )
     app.state.sessions = all_sessions
     app.state.key_digest = digest(api_key) if api_key else None
-    for routes in (sessions, upload, socket, viewing, status):
+    for routes in (sessions, upload, socket, viewing, speakers, status):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(directory=status.STATIC))
     answer_errors_in_json(app)

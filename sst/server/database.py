@@ -6,10 +6,7 @@ from pathlib import Path
 
 from sst.errors import ConfigError
 
-VERSION = 1
-
-_SCHEMA = f"""
-BEGIN;
+_SCHEMA = """
 CREATE TABLE sessions (
     id TEXT PRIMARY KEY,
     token_digest TEXT NOT NULL,
@@ -31,9 +28,10 @@ CREATE TABLE events (
     json TEXT NOT NULL,
     PRIMARY KEY (session, id)
 ) WITHOUT ROWID;
-PRAGMA user_version = {VERSION};
-COMMIT;
 """
+# Each takes a store from one version to the next, the first from an empty file.
+_UPGRADES = (_SCHEMA, "ALTER TABLE sessions ADD COLUMN options TEXT NOT NULL DEFAULT '{}';")
+VERSION = len(_UPGRADES)
 
 
 def open_database(path: Path) -> sqlite3.Connection:
@@ -48,8 +46,8 @@ def open_database(path: Path) -> sqlite3.Connection:
     database.execute("PRAGMA synchronous = NORMAL")  # survives a killed process with no fsync
     database.execute("PRAGMA secure_delete = ON")
     database.execute("PRAGMA foreign_keys = ON")
-    if version == 0:
-        database.executescript(_SCHEMA)
+    if steps := "".join(_UPGRADES[version:]):
+        database.executescript(f"BEGIN; {steps} PRAGMA user_version = {VERSION}; COMMIT;")
     return database
 
 

@@ -5,7 +5,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from sst.events import Event, LineEnd, SessionEnd, SessionWarning, Source, Target, Tentative
+from sst.events import (
+    Event,
+    LineEnd,
+    SessionEnd,
+    SessionWarning,
+    Source,
+    Speaker,
+    Target,
+    Tentative,
+)
 from sst.server import metrics
 from sst.server.records import EncodedEvent, Position
 from sst.server.storage import Lease, OutageError, Storage
@@ -21,6 +30,7 @@ class Journal:
         self._open_lines: dict[int, LineEnd] = {}  # each as it would end if cut off now
         self.next_id = 1
         self.next_line = 1
+        self.speakers: set[str] = set()
         self.audio_s = 0.0
         self.wall_s = 0.0
         self.spoken_until_s = 0.0
@@ -83,6 +93,8 @@ class Journal:
             so_far = self._open_lines.get(event.line, first)
             self._open_lines[event.line] = replace(so_far, end_s=event.end_s)
             self.spoken_until_s = event.end_s or self.spoken_until_s
+        elif isinstance(event, Speaker):
+            self.speakers.add(event.speaker)
         elif isinstance(event, LineEnd):
             self._open_lines.pop(event.line, None)
 

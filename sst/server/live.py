@@ -12,7 +12,7 @@ from itertools import chain
 from sst.errors import SstError
 from sst.server.audio.encoding import Encoding
 from sst.server.audio.inbox import Inbox
-from sst.server.recorder import Recorder
+from sst.server.recorder import Edit, Recorder
 from sst.server.refusals import Refusal, stopping
 from sst.server.scheduler import TURN_S, Scheduler
 from sst.server.storage import LeaseLostError, OutageError
@@ -83,6 +83,18 @@ class LiveSession:
                 await self._consume(inboxes[-1], encoding, offset, on_progress)
         finally:
             self._publishers.remove(inboxes)
+
+    async def edit(self, change: Edit) -> None:
+        """Something that the host changes during the talk, between two pieces of audio."""
+        problems: list[SstError | None] = []
+
+        def work() -> None:
+            # The session may have begun to close while this waited for its turn.
+            problems.append(None if self.closing else self._recorder.edit(change))
+
+        await self._work(work)
+        if problem := self.closing or problems[0]:
+            raise problem
 
     async def end(self, discard: bool) -> None:
         await self._close(has_ended(), partial(self._recorder.finish, "ended"), discard)

@@ -8,12 +8,15 @@ import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
 from sst.cascade import Pipeline, Resume, Session
+from sst.errors import SstError
 from sst.events import Event, SessionEnd
 from sst.server import metrics
 from sst.server.audio.encoding import Encoding
 from sst.server.audio.timeline import Timeline
 from sst.server.journal import Journal
 from sst.server.storage import Lease, Storage
+
+Edit = Callable[[Session], list[Event]]
 
 
 class Recorder:
@@ -39,6 +42,7 @@ class Recorder:
         resume = Resume(
             next_id=journal.next_id,
             next_line=journal.next_line,
+            next_speaker=len(journal.speakers) + 1,
             samples=self.position.settled,
             audio_s=journal.audio_s,
             wall_s=max(journal.wall_s, self._store.seconds_since_first_audio(self._id)),
@@ -74,6 +78,16 @@ class Recorder:
     def feed(self, data: bytes) -> None:
         self._hear(self._timeline.take(data))
         self._settle(self._session.settled_samples)
+
+    def edit(self, change: Edit) -> SstError | None:
+        """Gives the error of a change that the session refuses, since that is no failure."""
+        session = self._session
+        try:
+            events = change(session)
+        except SstError as error:
+            return error
+        self._write(events)
+        return None
 
     def catch_up(self) -> None:
         self._write(self._session.stream(np.empty(0, np.float32)))

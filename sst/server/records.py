@@ -7,6 +7,13 @@ from sst.events import Event
 
 
 @dataclass(frozen=True, slots=True)
+class Options:
+    """What a session chose beside its languages. Stored as JSON, so each needs a default."""
+
+    speakers: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class SessionRecord:
     id: str
     token_digest: str
@@ -15,6 +22,7 @@ class SessionRecord:
     latency: str
     created_at: float
     ended_at: float | None = None
+    options: Options = Options()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """Every error leaves the server as JSON with a code and a message that names the cause."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any
 
@@ -40,6 +41,15 @@ def stopping() -> Refusal:
 
 def too_large(what: str, limit: str, setting: str) -> Refusal:
     return Refusal(413, "too_large", f"{what} is larger than {limit} (server.{setting}).")
+
+
+@contextmanager
+def bad_requests() -> Iterator[None]:
+    """For input that is not audio."""
+    try:
+        yield
+    except InputError as error:
+        raise Refusal(400, "bad_request", str(error)) from None
 
 
 def as_refusal(error: Exception) -> Refusal:

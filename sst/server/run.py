@@ -63,6 +63,9 @@ def serve(settings: Settings, host: str, port: int, data: Path, api_key: str | N
     """Returns after SIGTERM or Ctrl-C."""
     if not api_key and not is_loopback(host):
         raise ConfigError(f"set SST_API_KEY to listen on {host!r}: without a key, only loopback")
+    if not settings.speakers.registry:
+        speakers = settings.speakers.model_copy(update={"registry": str(data / "voices")})
+        settings = settings.model_copy(update={"speakers": speakers})
     with (
         closing(_listen(host, port)) as listener,
         closing(open_store(settings.server, data)) as store,

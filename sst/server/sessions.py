@@ -4,18 +4,21 @@ import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
+from pathlib import Path
 
 from anyio import to_thread
 
 from sst.cascade import Engines, Pipeline
 from sst.config import Settings
+from sst.diar.registry import Registry
+from sst.errors import ConfigError
 from sst.server import metrics
 from sst.server.access import digest, new_secret
 from sst.server.admission import Admission
 from sst.server.broadcast import Audience
 from sst.server.custody import Custody
-from sst.server.records import SessionRecord
+from sst.server.records import Options, SessionRecord
 from sst.server.refusals import Refusal, stopping
 from sst.server.storage import LeaseLostError, OutageError, Storage
 
@@ -27,15 +30,23 @@ class Sessions:
         self.admission = Admission(settings.server)
         self.audience = Audience(store)
         self.custody = Custody(
-            settings.server, store, lambda r: self._pipeline(r.source, r.targets, r.latency)
+            settings.server,
+            store,
+            lambda r: self._pipeline(r.source, r.targets, r.latency, r.options),
         )
         self.ready = False
-        self._engines = engines
+        self.engines = engines
         metrics.STORE_UP.set_function(lambda: not store.outage_s)
 
     @property
     def stopping(self) -> bool:
         return self.custody.stopping
+
+    @cached_property
+    def registry(self) -> Registry:
+        if not self.settings.speakers.registry:
+            raise ConfigError("this server keeps no voices: set speakers.registry to a folder")
+        return Registry(Path(self.settings.speakers.registry).expanduser())
 
     async def restore(self) -> None:
         """Takes up the unfinished sessions that no other gateway holds."""
@@ -45,16 +56,17 @@ class Sessions:
                 await self.custody.take(record, None)
 
     async def load_default_models(self) -> None:
-        await self._load(self.settings.server.source, self.settings.server.targets, None)
+        server, options = self.settings.server, Options(speakers=self.settings.speakers.enabled)
+        await self._load(server.source, server.targets, None, options)
         self.ready = True
 
     async def create(
-        self, source: str, targets: Sequence[str], latency: str | None
+        self, source: str, targets: Sequence[str], latency: str | None, options: Options
     ) -> tuple[SessionRecord, str]:
         """A new session and its token, which is not kept."""
         elsewhere = await asyncio.to_thread(self.store.count_held_elsewhere)
         with self.admission.new_session(len(self.custody.held) + elsewhere):
-            pipeline = await self._load(source, targets, latency)
+            pipeline = await self._load(source, targets, latency, options)
             if self.stopping:
                 raise stopping()
             token = new_secret()
@@ -65,6 +77,7 @@ class Sessions:
                 targets=tuple(pipeline.targets),
                 latency=latency or self.settings.latency,
                 created_at=time.time(),
+                options=options,
             )
             lease = await asyncio.to_thread(self.store.create, record)
             live = await self.custody.hold(record, lease)
@@ -105,11 +118,17 @@ class Sessions:
     def close(self) -> None:
         self.custody.close()
 
-    async def _load(self, source: str, targets: Sequence[str], latency: str | None) -> Pipeline:
+    async def _load(
+        self, source: str, targets: Sequence[str], latency: str | None, options: Options
+    ) -> Pipeline:
         # Apart from the threads that read the store, since a download may take minutes.
-        load = partial(self._pipeline, source, targets, latency)
+        load = partial(self._pipeline, source, targets, latency, options)
         return await to_thread.run_sync(load, abandon_on_cancel=True)
 
-    def _pipeline(self, source: str, targets: Sequence[str], latency: str | None) -> Pipeline:
+    def _pipeline(
+        self, source: str, targets: Sequence[str], latency: str | None, options: Options
+    ) -> Pipeline:
         settings = self.settings.with_latency(latency) if latency else self.settings
-        return Pipeline(source=source, targets=targets, settings=settings, engines=self._engines)
+        speakers = settings.speakers.model_copy(update={"enabled": options.speakers})
+        settings = settings.model_copy(update={"speakers": speakers})
+        return Pipeline(source=source, targets=targets, settings=settings, engines=self.engines)

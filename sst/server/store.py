@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 import time
-from dataclasses import astuple
+from dataclasses import asdict, astuple, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from sst.errors import ConfigError
 from sst.events import SessionEnd
 from sst.server.access import new_secret
 from sst.server.database import open_database
-from sst.server.records import EncodedEvent, Position, SessionRecord
+from sst.server.records import EncodedEvent, Options, Position, SessionRecord
 from sst.server.storage import PAGE, Lease, LeaseLostError, Storage, Wish
 
 
@@ -45,14 +45,15 @@ class Store(Storage):
 
     def create(self, record: SessionRecord) -> Lease:
         self._run(
-            "INSERT INTO sessions (id, token_digest, source, targets, latency, created_at)"
-            " VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT INTO sessions (id, token_digest, source, targets, latency, created_at, options)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
             record.id,
             record.token_digest,
             record.source,
             json.dumps(record.targets),
             record.latency,
             record.created_at,
+            json.dumps(asdict(record.options)),
         )
         return self._leases.setdefault(record.id, Lease(record.id, new_secret()))
 
@@ -125,11 +126,14 @@ class Store(Storage):
         return lease.session
 
     def _records(self, clause: str, *values: object) -> list[SessionRecord]:
-        columns = "id, token_digest, source, targets, latency, created_at, ended_at"
+        columns = "id, token_digest, source, targets, latency, created_at, ended_at, options"
         rows = self._run(f"SELECT {columns} FROM sessions {clause}", *values)
         return [
-            SessionRecord(session, token_digest, source, tuple(json.loads(targets)), *rest)
-            for session, token_digest, source, targets, *rest in rows
+            replace(
+                SessionRecord(session, token_digest, source, tuple(json.loads(targets)), *rest),
+                options=Options(**json.loads(options)),
+            )
+            for session, token_digest, source, targets, *rest, options in rows
         ]
 
     def _run(self, statement: str, *values: object) -> list[Any]:

@@ -1,8 +1,8 @@
 """What a session has committed so far, as a download."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from sst.captions.lines import lines_of
 from sst.events import Event, Source, Target
 
 
@@ -14,11 +14,8 @@ def as_jsonl(events: Iterable[Event], lang: str | None) -> Iterator[str]:
 
 def as_text(events: Iterable[Event], languages: list[str]) -> Iterator[str]:
     """A row for each line in each language; with several, a blank row parts the lines."""
-    lines: defaultdict[int, defaultdict[str, str]] = defaultdict(lambda: defaultdict(str))
-    for event in events:
-        if isinstance(event, Source | Target) and event.lang in languages:
-            lines[event.line][event.lang] += event.text
-    for index, (_, texts) in enumerate(sorted(lines.items())):
+    lines = (line for line in lines_of(events) if any(map(line.text, languages)))
+    for index, line in enumerate(lines):
         if index and len(languages) > 1:
             yield "\n"
-        yield from (texts[lang].strip() + "\n" for lang in languages if lang in texts)
+        yield from (line.credited(lang) + "\n" for lang in languages if line.text(lang))

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from tests.asr.test_qwen_cascade import serving
 
 import sst
 from sst.cli.main import main

@@ -10,35 +10,72 @@ from pyannote.metrics.identification import IdentificationErrorRate
 from scipy.optimize import linear_sum_assignment
 
 from sst.evaluation.log import Log
-from sst.evaluation.metrics.measure import Measures, library, ratio
+from sst.evaluation.metrics.measure import Measures, library, percentile, ratio
 from sst.evaluation.metrics.words import WordPair
 from sst.evaluation.reference import Reference
 
 # Errors are counted in this many stretches of a recording, which the bootstrap then resamples.
 _STRETCHES = 20
+_COLLAR_S = 0.25  # on each side of a boundary; pyannote takes the whole width
 
 
-def diarization_error(log: Log, reference: Reference) -> Measures:
-    truth, guess = Annotation(), Annotation()
+def true_turns(reference: Reference) -> Annotation:
+    truth = Annotation()
     for index, segment in enumerate(reference.segments):
         if segment.speaker is not None:
             truth[Segment(segment.start, segment.end), index] = f"true {segment.speaker}"
+    return truth
+
+
+def diarization_error(log: Log, reference: Reference) -> Measures:
+    truth, guess = true_turns(reference), Annotation()
     for number, line in log.lines.items():
         if line.speaker is not None and line.start_s is not None and line.end_s is not None:
             guess[Segment(line.start_s, line.end_s), number] = f"guess {line.speaker}"
     end = reference.duration or max(reference.end, guess.get_timeline().extent().end)
-    mapping = DiarizationErrorRate().optimal_mapping(truth, guess, Timeline([Segment(0, end)]))
-    guess = guess.rename_labels(mapping)
-    edges = np.linspace(0, end, _STRETCHES + 1)
+    return compare(truth, guess, end)
+
+
+def compare(truth: Annotation, guess: Annotation, end_s: float) -> Measures:
+    strict, signature = _errors(truth, guess, end_s, collar_s=0, skips_overlap=False)
+    lenient, lenient_signature = _errors(truth, guess, end_s, _COLLAR_S, skips_overlap=True)
+    return {
+        "der": ratio(((wrong + other, total) for wrong, other, total in strict), signature, 100),
+        "lenient_der": ratio(
+            ((w + other, total) for w, other, total in lenient), lenient_signature, 100
+        ),
+        "speaker_confusion": ratio(((w, total) for w, _, total in lenient), lenient_signature, 100),
+    }
+
+
+def _errors(
+    truth: Annotation, guess: Annotation, end_s: float, collar_s: float, skips_overlap: bool
+) -> tuple[list[tuple[float, float, float]], str]:
+    """For each stretch: the seconds confused, those missed or invented, and those of speech."""
+    whole = DiarizationErrorRate()
+    truth, guess, scored = whole.uemify(
+        truth, guess, Timeline([Segment(0, end_s)]), 2 * collar_s, skips_overlap, returns_uem=True
+    )
+    guess = guess.rename_labels(whole.optimal_mapping(truth, guess, scored))
+    edges = np.linspace(0, end_s, _STRETCHES + 1)
     rows = []
     for stretch in map(Segment, edges, edges[1:]):
         parts = IdentificationErrorRate().compute_components(
             truth.crop(stretch), guess.crop(stretch), uem=Timeline([stretch])
         )
-        wrong = parts["confusion"] + parts["missed detection"] + parts["false alarm"]
-        rows.append((wrong, parts["total"]))
-    signature = f"collar:0|overlap:scored|{library('pyannote.metrics')}"
-    return {"der": ratio(rows, signature, scale=100)}
+        other = parts["missed detection"] + parts["false alarm"]
+        rows.append((parts["confusion"], other, parts["total"]))
+    overlap = "skipped" if skips_overlap else "scored"
+    return rows, f"collar:{collar_s}|overlap:{overlap}|{library('pyannote.metrics')}"
+
+
+def label_delay(log: Log) -> Measures:
+    delays = [
+        [line.labelled_s - line.start_s]
+        for line in log.lines.values()
+        if line.labelled_s is not None and line.start_s is not None
+    ]
+    return {"label_delay_s": percentile(delays, 50, "median|from:line-start|clock:audio")}
 
 
 def word_speaker_error(log: Log, reference: Reference, pairs: Sequence[WordPair]) -> Measures:

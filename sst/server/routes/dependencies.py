@@ -1,19 +1,29 @@
 """What the routes need from a request: the session, the right to it, and a bounded body."""
 
 from collections.abc import AsyncIterator
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import BaseModel
 from starlette.requests import HTTPConnection
 
 from sst.server.access import require
 from sst.server.live import LiveSession, has_ended
 from sst.server.records import SessionRecord
-from sst.server.refusals import Refusal
+from sst.server.refusals import Refusal, too_large
 from sst.server.sessions import Sessions
 
 MAX_NUMBER = 1 << 40  # bounds ids and offsets far above any real one, and far below overflow
+
+_BINARY = {"schema": {"type": "string", "format": "binary"}}
+AUDIO_BODY = {
+    "requestBody": {
+        "content": {"application/octet-stream": _BINARY, "audio/pcm;rate=16000": _BINARY}
+    }
+}
+
+Body = TypeVar("Body", bound=BaseModel)
 
 _token = HTTPBearer(scheme_name="Session token", auto_error=False)
 _key = HTTPBearer(scheme_name="SST_API_KEY", auto_error=False)
@@ -71,3 +81,20 @@ def bounded_body(request: Request, limit: int, refusal: Refusal) -> AsyncIterato
             yield piece
 
     return pieces()
+
+
+async def whole_body(request: Request, limit: int, refusal: Refusal) -> bytes:
+    return b"".join([piece async for piece in bounded_body(request, limit, refusal)])
+
+
+async def json_body(request: Request, kind: type[Body]) -> Body:
+    """Read here, not by FastAPI, so that the key and the size are checked before the body."""
+    limit_kb = (await _sessions(request)).settings.server.max_json_kb
+    refusal = too_large("The JSON body", f"{limit_kb} KiB", "max_json_kb")
+    return kind.model_validate_json(await whole_body(request, limit_kb << 10, refusal))
+
+
+def json_schema(kind: type[BaseModel]) -> dict[str, Any]:
+    """What OpenAPI says of a body that `json_body` reads."""
+    content = {"application/json": {"schema": kind.model_json_schema()}}
+    return {"requestBody": {"required": True, "content": content}}

@@ -20,6 +20,7 @@ class NewSession(BaseModel):
     source: Language
     targets: list[Language] = Field([], max_length=16, description="empty: only transcribe")
     latency: Latency | None = None
+    speakers: bool | None = Field(None, description="label each line with its speaker")
 
 
 class SessionInfo(BaseModel):
@@ -27,6 +28,7 @@ class SessionInfo(BaseModel):
     source: str
     targets: list[str]
     latency: str
+    speakers: bool
     created_at: float = Field(description="seconds since 1970")
     ended_at: float | None
     ack: int
@@ -35,7 +37,9 @@ class SessionInfo(BaseModel):
     def of(cls, record: SessionRecord, ack: int, **more: str) -> Self:
         names = ("id", "source", "targets", "latency", "created_at", "ended_at")
         return cls.model_validate(
-            {name: getattr(record, name) for name in names} | more | {"ack": ack}
+            {name: getattr(record, name) for name in names}
+            | more
+            | {"ack": ack, "speakers": record.options.speakers}
         )
 
 

@@ -5,35 +5,32 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
 
-from sst.server.refusals import too_large
+from sst.server.records import Options
 from sst.server.routes.dependencies import (
     MAX_NUMBER,
     AllSessions,
     Owned,
     Readable,
-    bounded_body,
+    json_body,
+    json_schema,
     require_key,
 )
 from sst.server.routes.schemas import Ack, CreatedSession, NewSession, SessionInfo, SessionList
 
 router = APIRouter(prefix="/v1/sessions", tags=["Sessions"])
 
-_NEW_SESSION = {"application/json": {"schema": NewSession.model_json_schema()}}
-
 
 @router.post(
     "",
     status_code=201,
     dependencies=[Depends(require_key)],
-    openapi_extra={"requestBody": {"required": True, "content": _NEW_SESSION}},
+    openapi_extra=json_schema(NewSession),
 )
 async def create_session(request: Request, sessions: AllSessions) -> CreatedSession:
-    # Read here, not by FastAPI, so that the key and the size are checked before the body.
-    limit_kb = sessions.settings.server.max_json_kb
-    refusal = too_large("The JSON body", f"{limit_kb} KiB", "max_json_kb")
-    body = b"".join([piece async for piece in bounded_body(request, limit_kb << 10, refusal)])
-    wanted = NewSession.model_validate_json(body)
-    record, token = await sessions.create(wanted.source, wanted.targets, wanted.latency)
+    wanted = await json_body(request, NewSession)
+    speakers = sessions.settings.speakers.enabled if wanted.speakers is None else wanted.speakers
+    options = Options(speakers=speakers)
+    record, token = await sessions.create(wanted.source, wanted.targets, wanted.latency, options)
     return CreatedSession.of(record, ack=0, token=token)
 
 

@@ -26,6 +26,7 @@ class Defaults(BaseModel):
     source: str
     targets: list[str]
     latency: str
+    speakers: bool
     needs_key: bool
 
 
@@ -42,6 +43,7 @@ async def defaults(request: Request, sessions: AllSessions) -> Defaults:
         source=settings.server.source,
         targets=list(settings.server.targets),
         latency=settings.latency,
+        speakers=settings.speakers.enabled,
         needs_key=request.app.state.key_digest is not None,
     )
 

@@ -12,6 +12,7 @@ from sst.server.audio.inbox import Inbox
 from sst.server.audio.media import decoded
 from sst.server.refusals import Refusal, as_refusal, too_large
 from sst.server.routes.dependencies import (
+    AUDIO_BODY,
     MAX_NUMBER,
     AllSessions,
     Owned,
@@ -22,14 +23,11 @@ from sst.server.routes.schemas import Ack
 
 router = APIRouter(tags=["Publishing"])
 
-_BINARY = {"schema": {"type": "string", "format": "binary"}}
-_AUDIO = {"application/octet-stream": _BINARY, "audio/pcm;rate=16000": _BINARY}
-
 
 @router.post(
     "/v1/sessions/{session_id}/audio",
     response_model=Ack,
-    openapi_extra={"requestBody": {"content": _AUDIO}},
+    openapi_extra=AUDIO_BODY,
 )
 async def send_audio(
     request: Request,

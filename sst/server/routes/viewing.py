@@ -8,6 +8,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Header, Query, Response
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
+from sst.captions.lines import lines_of
+from sst.captions.rttm import as_rttm
 from sst.languages import normalise
 from sst.server import transcript
 from sst.server.broadcast import replay
@@ -82,7 +84,7 @@ async def _framed(
 def download_transcript(
     record: Readable,
     sessions: AllSessions,
-    format: Literal["jsonl", "txt"] = "jsonl",
+    format: Literal["jsonl", "txt", "rttm"] = "jsonl",
     lang: Annotated[str, Query(max_length=64, description="only this language")] = "",
 ) -> Response:
     """What has been committed so far."""
@@ -94,6 +96,8 @@ def download_transcript(
     events = sessions.store.events(record.id)
     if format == "jsonl":
         rows, media_type = transcript.as_jsonl(events, chosen), "application/x-ndjson"
+    elif format == "rttm":
+        rows, media_type = as_rttm(lines_of(events), record.id[:8]), "text/plain"
     else:
         rows, media_type = (
             transcript.as_text(events, [chosen] if chosen else languages),

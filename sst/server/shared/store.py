@@ -11,7 +11,7 @@ from typing import Any
 from redis import RedisError
 
 from sst.server.access import new_secret
-from sst.server.records import EncodedEvent, Position, SessionRecord
+from sst.server.records import EncodedEvent, Options, Position, SessionRecord
 from sst.server.shared import layout
 from sst.server.shared.address import Address
 from sst.server.shared.checks import check_store
@@ -150,4 +150,4 @@ class SharedStore(Storage):
 def _record(record: str, ended_at: str | None) -> SessionRecord:
     fields = json.loads(record)
     fields.update(targets=tuple(fields["targets"]), ended_at=float(ended_at) if ended_at else None)
-    return SessionRecord(**fields)
+    return SessionRecord(**fields | {"options": Options(**fields["options"])})

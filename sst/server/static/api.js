@@ -21,7 +21,8 @@ export class Session {
     return new Session(await request("v1/sessions", options));
   }
 
-  constructor({ id, token, source, targets }) {
+  constructor({ id, token, source, targets, speakers }) {
+    this.speakers = speakers;
     this.path = `v1/sessions/${id}`;
     this.token = token;
     this.languages = [source, ...targets];
@@ -39,6 +40,12 @@ export class Session {
   end({ discard = false } = {}) {
     const options = { method: "POST", bearer: this.token, keepalive: true };
     return request(`${this.path}/end?discard=${discard}`, options);
+  }
+
+  nameSpeaker(slot, name, remember) {
+    const headers = { "Content-Type": "application/json" };
+    const options = { method: "PUT", bearer: this.token, headers, body: JSON.stringify({ name, remember }) };
+    return request(`${this.path}/speakers/${slot}`, options);
   }
 
   socketUrl(rate, offset) {

@@ -15,18 +15,19 @@ function offer(select, codes, chosen) {
 }
 
 export async function offerChoices() {
-  const { source, targets, latency, needs_key } = await request("v1/defaults");
+  const { source, targets, latency, speakers, needs_key } = await request("v1/defaults");
   $("target").append(new Option("Transcript only", ""));
   offer($("source"), [...COMMON, source], source);
   offer($("target"), [...COMMON, ...targets], targets[0] ?? "");
   $("latency").value = latency;
+  $("speakers").value = speakers ? "on" : "";
   $("key-field").hidden = !needs_key;
   showHeadings([source, ...targets]);
 }
 
 export function chosen() {
   const targets = $("target").value ? [$("target").value] : [];
-  return { source: $("source").value, targets, latency: $("latency").value };
+  return { source: $("source").value, targets, latency: $("latency").value, speakers: Boolean($("speakers").value) };
 }
 
 export function showHeadings([source, target]) {

@@ -1,6 +1,6 @@
 // Follows a session's events, each once, through lost connections and server restarts.
 
-const TYPES = ["source", "target", "tentative", "line.end", "warning", "session.end"];
+const TYPES = ["source", "target", "tentative", "speaker", "name", "line.end", "warning", "session.end"];
 const RETRY_MS = 1000;
 
 // Resolves with `session.end`. Rejects if the session is gone.

@@ -1,13 +1,16 @@
 // The growing text. Everything is inserted as text, never as markup.
 
 const STICK_PX = 60; // further from the bottom than this, the reader is looking back
+const HUE_STEP = 137; // the golden angle keeps any number of speakers' colours apart
 
 export class Lines {
   #cells = new Map(); // line number → language → paragraph
   #tails = new Map(); // language → its tentative words
+  #names = new Map(); // slot → name
 
-  constructor(box, languages) {
-    Object.assign(this, { box, languages });
+  // `onSpeaker(slot, name)` is called when a label is pressed.
+  constructor(box, languages, onSpeaker) {
+    Object.assign(this, { box, languages, onSpeaker });
     box.replaceChildren();
   }
 
@@ -16,6 +19,8 @@ export class Lines {
     const atBottom = box.scrollHeight - box.scrollTop - box.clientHeight < STICK_PX;
     if (event.type === "tentative") this.#guess(event);
     else if (event.type === "source" || event.type === "target") this.#commit(event);
+    else if (event.type === "speaker") this.#label(event);
+    else if (event.type === "name") this.#rename(event);
     else if (event.type === "line.end") this.#dropTails(event.line);
     else if (event.type === "session.end") this.#tails.forEach((tail) => tail.remove());
     if (atBottom) box.scrollTop = box.scrollHeight;
@@ -37,6 +42,23 @@ export class Lines {
     tail.ariaHidden = "true";
     this.#tails.set(lang, tail);
     this.#cell(line, lang).append(tail);
+  }
+
+  #label({ line, speaker }) {
+    const textContent = this.#names.get(speaker) ?? speaker;
+    const label = Object.assign(document.createElement("button"), { className: "speaker", textContent, dir: "auto" });
+    label.dataset.slot = speaker;
+    label.title = "Name this speaker";
+    label.style.setProperty("--hue", (Number(speaker.match(/\d+$/)) * HUE_STEP) % 360);
+    label.onclick = () => this.onSpeaker(speaker, label.textContent);
+    this.#cell(line, this.languages[0]).before(label);
+  }
+
+  #rename({ speaker, name }) {
+    this.#names.set(speaker, name);
+    for (const label of this.box.querySelectorAll(".speaker")) {
+      if (label.dataset.slot === speaker) label.textContent = name;
+    }
   }
 
   #dropTails(line) {

@@ -6,6 +6,8 @@ import { follow } from "./follow.js";
 import { Lines } from "./lines.js";
 import { level, openMicrophone } from "./microphone.js";
 import { Publisher } from "./publisher.js";
+import { askName } from "./speakers.js";
+import "./voices.js";
 
 const $ = (id) => document.getElementById(id);
 
@@ -64,7 +66,8 @@ function fileInput(file) {
 async function runSession(input, signal) {
   const session = await Session.create(chosen(), $("key").value.trim());
   addEventListener("pagehide", () => session.end(), { signal });
-  const lines = new Lines($("lines"), session.languages);
+  const lines = new Lines($("lines"), session.languages, (slot, name) => askName(session, slot, name));
+  $("lines").classList.toggle("labelled", session.speakers);
   showHeadings(session.languages);
   Object.assign($("download"), { href: `${session.path}/transcript?format=txt`, hidden: false });
   say("status", input.status);

@@ -1,0 +1,109 @@
+"""Names for speakers: given by the host during a talk, or known from enrolled voices."""
+
+import asyncio
+import io
+from typing import Annotated, Self
+
+from anyio import to_thread
+from fastapi import APIRouter, Depends, Query, Request
+from pydantic import BaseModel, ConfigDict, Field
+
+from sst.audio.decode import PcmDecoder, decode_stream
+from sst.diar.registry import Stored
+from sst.diar.voiceprints import checked_name, opening_of, voiceprint_of
+from sst.server.audio.encoding import declared_pcm
+from sst.server.live import has_ended
+from sst.server.refusals import Refusal, bad_requests, too_large
+from sst.server.routes.dependencies import (
+    AUDIO_BODY,
+    AllSessions,
+    Owned,
+    json_body,
+    json_schema,
+    require_key,
+    whole_body,
+)
+
+router = APIRouter(prefix="/v1", tags=["Speakers"])
+_KEYED = [Depends(require_key)]
+
+
+class Naming(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    remember: bool = Field(False, description="enrol the slot's voice for later sessions")
+
+
+class VoiceInfo(BaseModel):
+    """The voiceprint itself never leaves the server."""
+
+    id: str
+    name: str
+    created: str
+    seconds: float = Field(description="of speech that it was made from")
+    model: str = Field(description="the embedding model, with which alone it works")
+
+    @classmethod
+    def of(cls, stored: Stored) -> Self:
+        known = stored.print
+        more = {"name": known.name, "seconds": known.voice.seconds, "model": known.model}
+        return cls.model_validate({"id": stored.id, "created": stored.created, **more})
+
+
+class VoiceList(BaseModel):
+    voices: list[VoiceInfo]
+
+
+@router.put(
+    "/sessions/{session_id}/speakers/{speaker}", status_code=204, openapi_extra=json_schema(Naming)
+)
+async def name_speaker(
+    request: Request, speaker: str, record: Owned, sessions: AllSessions
+) -> None:
+    """Every viewer gets a `name` event."""
+    wanted = await json_body(request, Naming)
+    live = await sessions.custody.take(record, None)
+    if live is None and await asyncio.to_thread(sessions.store.is_live, record.id):
+        raise Refusal(409, "elsewhere", "Ask the gateway that takes this session's audio.")
+    if live is None:
+        raise has_ended()
+    with bad_requests():
+        await live.edit(lambda session: session.name_speaker(speaker, wanted.name, wanted.remember))
+
+
+@router.get("/voices", dependencies=_KEYED)
+def list_voices(sessions: AllSessions) -> VoiceList:
+    with bad_requests():
+        return VoiceList(voices=list(map(VoiceInfo.of, sessions.registry.all())))
+
+
+@router.post("/voices", status_code=201, dependencies=_KEYED, openapi_extra=AUDIO_BODY)
+async def enrol_voice(
+    request: Request, name: Annotated[str, Query()], sessions: AllSessions
+) -> VoiceInfo:
+    """From a recording with at least 3 s of one person's speech. The audio is not kept."""
+    with bad_requests():
+        name = checked_name(name)
+    pcm = declared_pcm(request.headers.get("content-type", ""))
+    limit_mb = sessions.settings.server.max_voice_mb
+    refusal = too_large("The recording", f"{limit_mb} MiB", "max_voice_mb")
+    body = await whole_body(request, limit_mb << 20, refusal)
+
+    def enrol() -> Stored:
+        if pcm:
+            decoder, size = PcmDecoder(pcm.rate), pcm.bytes_per_second
+            audio = (decoder.feed(body[at : at + size]) for at in range(0, len(body), size))
+            samples = opening_of(audio)
+        else:
+            samples = opening_of(decode_stream(io.BytesIO(body), "The body"))
+        models = sessions.engines.speakers(sessions.settings.speakers).models
+        return sessions.registry.add(voiceprint_of(name, samples, models))
+
+    return VoiceInfo.of(await to_thread.run_sync(enrol))
+
+
+@router.delete("/voices/{voice_id}", status_code=204, dependencies=_KEYED)
+def delete_voice(voice_id: str, sessions: AllSessions) -> None:
+    if not sessions.registry.delete(voice_id):
+        raise Refusal(404, "not_found", "There is no such voice.")

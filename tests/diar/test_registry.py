@@ -1,0 +1,58 @@
+"""Enrolling voices, and keeping them."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import sst
+from sst.audio import SAMPLE_RATE
+from sst.diar.registry import Registry
+from sst.diar.voiceprints import voiceprint_of
+from tests.diar.people import BEN, INTRODUCTION
+
+
+@pytest.fixture(scope="module")
+def ben(speak, models):
+    return voiceprint_of(" Ben \n", speak(INTRODUCTION, BEN), models)
+
+
+def test_three_seconds_of_speech_are_enough_and_less_is_refused(speak, models, ben):
+    speech = speak(INTRODUCTION, BEN)[SAMPLE_RATE:]
+    brief = voiceprint_of("Ben", speech[: 3 * SAMPLE_RATE], models)
+    assert brief.voice.centroid @ ben.voice.centroid > 0.7
+    padded = np.pad(speech[: 2 * SAMPLE_RATE], 2 * SAMPLE_RATE)
+    noise = np.random.default_rng(0).normal(0, 0.1, 5 * SAMPLE_RATE).astype(np.float32)
+    for samples in (speech[: 5 * SAMPLE_RATE // 2], padded, noise, speech[:0]):
+        with pytest.raises(sst.InputError, match=r"holds [0-2]\.\d s of speech, and at least 3"):
+            voiceprint_of("Ben", samples, models)
+
+
+def test_a_voice_is_kept_privately_replaced_and_erased(tmp_path, ben):
+    Registry(tmp_path).add(replace(ben, name="BEN"))
+    stored = Registry(tmp_path).add(ben)
+    (path,) = tmp_path.iterdir()
+    assert path.stat().st_mode & 0o077 == 0
+    registry = Registry(tmp_path)
+    (found,) = registry.all()
+    assert found.print.name == "Ben"
+    np.testing.assert_array_equal(found.print.voice.centroid, ben.voice.centroid)
+    assert not registry.delete("../" + stored.id)
+    assert registry.delete(stored.id)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_newer_format_is_refused(tmp_path, ben):
+    path = tmp_path / f"{Registry(tmp_path).add(ben).id}.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
+    with pytest.raises(sst.InputError, match="newer version"):
+        Registry(tmp_path).all()
+
+
+def test_a_voice_from_another_model_names_nobody(tmp_path, ben, labelling, speak):
+    Registry(tmp_path).add(replace(ben, model="another"))
+    events = list(labelling(registry=str(tmp_path)).run(speak(INTRODUCTION, BEN)))
+    assert [e.code for e in events if e.type == "warning"] == ["voices"]
+    assert "speaker" in {e.type for e in events}
+    assert not any("Ben" in event.to_json() for event in events)
