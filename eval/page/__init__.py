@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from eval.page import figures, findings
-from eval.parts import PARTS, paper
+from eval.parts import PARTS, paper, speakers
 from eval.results import Result
 from eval.workbench import STREAMING, Row
 from sst.evaluation.files import write_text
@@ -40,6 +40,7 @@ def write_page(results: Mapping[str, Result], docs: Path) -> Path:
         hardware=list(dict.fromkeys(result["hardware"] for result in results.values())),
         streaming=STREAMING,
         paper=paper,
+        speakers=speakers,
         models={part: title for part, title in figures.MODELS.items() if rows[part]},
         findings=list(findings.findings(rows)),
     )

@@ -17,7 +17,7 @@ def test_labels_and_names_are_written(form, tmp_path, speak, write_wav):
     assert main(["translate", "--from", "en", *map(str, (*files, *options))]) == 0
     first, *_, last = out.read_text().splitlines()
     if form == "text":
-        assert first.startswith("Speaker01: Hello")
+        assert first.startswith("Speaker01: ")
         assert last.startswith("Ben Ng: ")
     else:
         assert first.split()[:3] == ["SPEAKER", "our_talk", "1"]

@@ -93,9 +93,8 @@ def test_the_ready_files_load_and_differ():
 
 def test_the_manual_lists_exactly_the_settings():
     manual = (ROOT / "docs" / "settings.md").read_text("utf-8").partition("## Reference")[2]
-    assert sorted(re.findall(r"^\| `([a-z_.]+)` \|", manual, re.MULTILINE)) == sorted(
-        setting_keys()
-    )
+    first_cells = " ".join(re.findall(r"^\| (`.*?) \|", manual, re.MULTILINE))
+    assert sorted(re.findall(r"`([a-z_.]+)`", first_cells)) == sorted(setting_keys())
 
 
 def test_a_choice_may_be_typed_in_any_case():

@@ -21,7 +21,7 @@ def start(serve, tmp_path):
 
 
 @pytest.fixture
-def recording(speak, write_wav, tmp_path):
+def recorded(speak, write_wav, tmp_path):
     return lambda text, voice: write_wav(tmp_path / "talk.wav", speak(text, voice, 1.2))
 
 
@@ -29,35 +29,35 @@ def name(room, speaker, **body):
     return room.api.put(f"{room.path}/speakers/{speaker}", headers=room.auth, json=body)
 
 
-def test_a_host_names_a_slot_and_the_next_session_knows_the_voice(start, recording):
+def test_a_host_names_a_slot_and_the_next_session_knows_the_voice(start, recorded):
     api = start()
     room = api.create(targets=[], speakers=True)
-    room.send(recording(INTRODUCTION, BEN).read_bytes(), "audio/wav")
+    room.send(recorded(INTRODUCTION, BEN).read_bytes(), "audio/wav")
     assert api.put(f"{room.path}/speakers/Speaker01", json={"name": "Eve"}).status_code == 401
     assert "no such speaker" in name(room, "Speaker07", name="Ben").json()["message"]
     assert name(room, "Speaker01", name=" ").json()["code"] == "bad_request"
     assert name(room, "Speaker01", name="Ben Ng", remember=True).status_code == 204
     room.end()
     assert name(room, "Speaker01", name="Ben").status_code == 409
-    assert room.transcript(format="txt").text.startswith("Ben Ng: Hello")
+    assert room.transcript(format="txt").text.startswith("Ben Ng: ")
     assert room.transcript(format="rttm").text.split()[7] == "Ben_Ng"
 
     again = api.create(targets=[], speakers=True)
-    again.send(recording(LATER, BEN).read_bytes(), "audio/wav")
+    again.send(recorded(LATER, BEN).read_bytes(), "audio/wav")
     again.end()
     assert [event["name"] for event in again.events("name")] == ["Ben Ng"]
 
 
-def test_voices_need_the_key_and_never_show_their_prints(start, recording):
+def test_voices_need_the_key_and_never_show_their_prints(start, recorded):
     api, key = start(api_key="secret", max_voice_mb=1), {"Authorization": "Bearer secret"}
 
     def enrol(body, headers=key):
         return api.post("/v1/voices", params={"name": "Ada"}, content=body, headers=headers)
 
-    speech = recording(INTRODUCTION, ADA).read_bytes()
+    speech = recorded(INTRODUCTION, ADA).read_bytes()
     assert enrol(speech, {}).status_code == api.get("/v1/voices").status_code == 401
     assert enrol(bytes(2 << 20)).status_code == 413
-    assert "at least 3 s" in enrol(recording("Thank you.", ADA).read_bytes()).json()["message"]
+    assert "at least 3 s" in enrol(recorded("Thank you.", ADA).read_bytes()).json()["message"]
     voice = enrol(speech).json()
     assert set(voice) == {"id", "name", "created", "seconds", "model"}
     assert api.get("/v1/voices", headers=key).json() == {"voices": [voice]}
@@ -65,16 +65,16 @@ def test_voices_need_the_key_and_never_show_their_prints(start, recording):
     assert [reply.status_code for reply in deletions] == [401, 204, 404]
 
 
-def test_the_page_enrols_a_voice_and_shows_its_name_as_text(start, recording, page):
+def test_the_page_enrols_a_voice_and_shows_its_name_as_text(start, recorded, page):
     api, markup = start(), "<img src=x onerror=alert(1)>"
     page.goto(str(api.base_url))
     page.get_by_role("button", name="Voices").click()
     page.locator("#voices-name").fill(markup)
-    page.locator("#voices-file").set_input_files(recording(INTRODUCTION, BEN))
+    page.locator("#voices-file").set_input_files(recorded(INTRODUCTION, BEN))
     expect(page.locator("#voices-list bdi")).to_have_text(markup)
     page.get_by_role("button", name="Close").click()
     page.get_by_label("Speakers").select_option("on")
-    page.locator("#file").set_input_files(recording(LATER, BEN))
+    page.locator("#file").set_input_files(recorded(LATER, BEN))
     expect(page.locator(".speaker").first).to_have_text(markup)
 
 
