@@ -33,6 +33,8 @@ LATENCY_S = 2 * STEP_S
 MEETING_MINUTES = 60
 _MODELS = ROOT / ".cache" / "speaker-models"
 
+Runs = list[tuple[list[Event], Reference]]
+
 
 def labels(bench: Workbench) -> Rows:
     meetings = [r for r in bench.speech("ami").references if r.name not in TUNED_ON]
@@ -45,34 +47,45 @@ def labels(bench: Workbench) -> Rows:
         for tracker in TRACKERS:
             pipeline, engine = _loaded(tracker, voices)
             for name, references in sets.items():
-                runs = [(list(pipeline.run(audio_of(r))), r) for r in references]
-                row = score_all(runs).to_dict() | size_of(references) | _names(runs)
-                rows[f"{name} {tracker}"] = row | _tracker_alone(engine, references)
+                runs, row = _run(pipeline, references)
+                rows[f"{name} {tracker}"] = row | _names(runs) | _tracker_alone(engine, references)
                 if tracker == TRACKERS[0]:
                     alike = [(list(_as_one_speaker(events)), r) for events, r in runs]
                     rows[f"{name} one speaker"] = score_all(alike).to_dict()
             rows[f"noise {tracker}"] = _noise(bench, pipeline)
-    return rows
+    plain = sst.Pipeline("en", ["de"], engines=shared_engines("cpu", 1))
+    return rows | {"spliced without": _run(plain, sets["spliced"])[1]}
+
+
+def _run(pipeline: "sst.Pipeline", references: Sequence[Reference]) -> tuple[Runs, Row]:
+    audio, began = [load(audio_of(reference)) for reference in references], time.process_time()
+    runs = [(list(pipeline.run(x)), r) for x, r in zip(audio, references, strict=True)]
+    size = size_of(references)
+    cost = round((time.process_time() - began) / size["audio_s"], 3)
+    lines = [line for events, _ in runs for line in lines_of(events)]
+    counts = {"lines": len(lines), "unlabelled": sum(not line.slot for line in lines)}
+    return runs, score_all(runs).to_dict() | size | counts | {"cpu": cost}
 
 
 def long_meeting(bench: Workbench) -> Rows:
     """The conversations over and over, through the tracker alone."""
     _, engine = _loaded(TRACKERS[0], "")
-    speakers, position, peaks = Speakers(engine, 1), 0, []
+    speakers, position, sizes = Speakers(engine, 1), 0, []
     talks = [load(audio_of(reference)) for reference in bench.speech("spliced").references]
     pieces = cycle([piece for talk in talks for piece in _steps(talk)])
     for _ in range(1 if bench.is_trial else MEETING_MINUTES):
         for _ in range(round(60 / STEP_S)):
             speakers.add(next(pieces), position := position + STEP)
             complete(speakers.step())
-        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10)
-    return {"builtin": {"peak_mb_by_minute": [round(peak, 1) for peak in peaks]}}
+        pages = int(Path("/proc/self/statm").read_text().split()[1])
+        sizes.append(round(pages * resource.getpagesize() / 2**20, 1))
+    return {"builtin": {"mb_by_minute": sizes, "slots": speakers.slots}}
 
 
 def _loaded(tracker: str, voices: str) -> tuple["sst.Pipeline", SpeakerEngine]:
     chosen = {"enabled": True, "tracker": tracker, "models": str(_MODELS), "voices": voices}
     settings, engines = sst.load_settings(None, {"speakers": chosen}), shared_engines("cpu", 1)
-    pipeline = sst.Pipeline("en", settings=settings, engines=engines)
+    pipeline = sst.Pipeline("en", ["de"], settings=settings, engines=engines)
     return pipeline, engines.speakers(settings.speakers)
 
 
@@ -112,7 +125,7 @@ def _as_one_speaker(events: Sequence[Event]) -> Iterator[Event]:
             yield event
 
 
-def _names(runs: Sequence[tuple[list[Event], Reference]]) -> Row:
+def _names(runs: Runs) -> Row:
     """A slot belongs to the person who speaks most in its lines."""
     counts: Counter[str] = Counter(enrolled=0, named=0, misnamed=0)
     for events, reference in runs:
@@ -133,5 +146,10 @@ def _names(runs: Sequence[tuple[list[Event], Reference]]) -> Row:
 
 def _noise(bench: Workbench, pipeline: "sst.Pipeline") -> Row:
     paths = sorted((bench.corpus / "noise").glob("*.flac"))[: 2 if bench.is_trial else None]
-    slots = sum(isinstance(event, Speaker) for path in paths for event in pipeline.run(path))
-    return {"clips": len(paths), "labels": slots}
+    slots = 0
+    for path in paths:
+        session = pipeline.session()
+        session.feed(load(path))
+        session.finish()
+        slots += session.slots
+    return {"clips": len(paths), "slots": slots}

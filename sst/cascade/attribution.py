@@ -46,7 +46,7 @@ def is_new_speaker(timeline: Timeline, line: Word, slot: Slot, word: Word) -> bo
     """`slot` is the line's label, if it has one. Talking over its speaker changes nothing."""
     if not (before := _shares(timeline, line)) or not (now := _shares(timeline, word)):
         return False
-    speaker = leader(before) if slot is None else slot
+    speaker = leader(before) if slot is None else timeline.successor(slot)
     return now.get(speaker, 0) < max(now.values()) / 2
 
 

@@ -10,6 +10,7 @@ from sst.config import Settings
 from sst.config.cascade import AsrSettings, DecodingSettings, MtSettings
 from sst.config.speakers import SpeakerSettings
 from sst.diar.engine import SpeakerEngine
+from sst.diar.registry import Registry
 from sst.events import SessionWarning
 from sst.mt.backends import load_translator
 from sst.mt.protocol import Request, Translator
@@ -40,6 +41,9 @@ class Engines:
     def speakers(self, settings: SpeakerSettings) -> SpeakerEngine:
         settings = settings.model_copy(update={"enabled": True})  # one engine, whoever asks
         return self._shared(SpeakerEngine, settings, self.runtime.threads, self._shared)
+
+    def registry(self, folder: str) -> Registry:
+        return self._shared(Registry, folder)
 
     def choose_recogniser(self, settings: AsrSettings, language: str | None) -> Choice[Recogniser]:
         def load(model: str) -> Recogniser:

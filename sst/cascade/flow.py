@@ -72,6 +72,12 @@ class Flow:
             else:
                 self._pending = np.concatenate([self._pending, item])
 
+    def cut_short(self) -> Iterator[Event]:
+        """With no model run: write and label what has been committed, and close its line."""
+        yield from self.lines.write(self._waiting.take(inf, inf))
+        self.lines.close("interrupted")
+        yield from self.lines.label(is_pause=True)
+
     def _hear_block(self) -> Generator[Call | Event, Any, bool]:
         """Gives whether any text may have been decided."""
         block, self._pending = self._pending[:BLOCK].copy(), self._pending[BLOCK:]

@@ -53,7 +53,7 @@ class Lanes:
 
         yield from self._wait_while(may_wait)
         if self._hearing.outage:
-            self._flow.lines.close("interrupted")
+            yield from self._flow.cut_short()
             yield from self._translating.run(self._flow.lines.translate)
 
     def _catch_up(self) -> Iterator[Event]:

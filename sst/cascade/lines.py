@@ -97,14 +97,12 @@ class Lines:
             if line.slot is not None:
                 yield Speaker(line=line.number, speaker=self.speakers.label(line.slot))
         yield from self.speakers.names()
+        yield from self._end_finished()
 
     def translate(self) -> Steps:
         """Catch up with the source, and end the lines that lack nothing."""
         while True:
-            while self._unended and self._unended[0].is_translated:
-                if (first := self._unended[0]).awaits_label or not first.reason:
-                    break
-                yield self._unended.popleft().end(first.reason)
+            yield from self._end_finished()
             line = next((line for line in self._unended if line.awaits_translation), None)
             if line is None:
                 return
@@ -124,6 +122,12 @@ class Lines:
         """End every line as it stands, with no model run."""
         while self._unended:
             yield self._unended.popleft().end("interrupted")
+
+    def _end_finished(self) -> Iterator[LineEnd]:
+        while self._unended and (first := self._unended[0]).reason:
+            if first.awaits_label or first.awaits_translation:
+                return
+            yield self._unended.popleft().end(first.reason)
 
     def _is_new_speaker(self, line: _Line, word: Word) -> bool:
         if self.speakers is None:

@@ -43,6 +43,11 @@ class Session:
         return self._settled
 
     @property
+    def slots(self) -> int:
+        """How many voices the tracker has told apart."""
+        return self._flow.lines.speakers.slots if self._flow.lines.speakers else 0
+
+    @property
     def is_waiting(self) -> bool:
         """Whether a model's server is down. Each `feed`, even of no samples, looks for it again."""
         return not self._has_ended and self._lanes.down is not None
@@ -78,7 +83,8 @@ class Session:
         """Name a slot such as `Speaker01`. With `remember`, its voice is kept in the registry."""
         if (speakers := self._flow.lines.speakers) is None:
             raise InputError("this session does not label speakers")
-        return [*self.start(), *self._stamped([speakers.name(speaker, name, remember)])]
+        named = speakers.name(speaker, name, remember)  # first, since it may be refused
+        return [*self.start(), *self._stamped([named])]
 
     def finish(self, reason: SessionEndReason = "ended", message: str = "") -> list[Event]:
         """The last words, their translations and `session.end`. After an `error`, no model runs.
@@ -90,6 +96,7 @@ class Session:
             events += self._stamped(self._lanes.finish())
             if down := self._lanes.down:
                 reason, message = "error", f"{message} {down.trouble} {UNFINISHED}".lstrip()
+        events += self._stamped(self._flow.cut_short())
         events += self._stamped(self._flow.lines.abandon())
         self._has_ended = True
         return [*events, *self._stamped([SessionEnd(reason=reason, message=message)])]

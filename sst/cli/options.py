@@ -85,6 +85,8 @@ def settings_from(args: Namespace) -> "Settings":
     from sst.config import load_settings
 
     flags = {key: getattr(args, flag, None) for flag, key in _FLAGS.items()}
+    if flags["speakers.tracker"] or flags["speakers.voices"]:
+        flags["speakers.enabled"] = True
     # Quoted, so that a folder's name is never read as a list.
     given = [
         f"{key}={json.dumps(str(x), ensure_ascii=False)}"

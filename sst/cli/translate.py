@@ -38,7 +38,7 @@ def run(args: Namespace) -> int:
     from sst.cli.speech_run import open_view, translate
 
     source, targets = languages_from(args)
-    if args.tracker or args.voices or args.format == "rttm":
+    if args.format == "rttm":
         args.speakers = True
     settings = settings_from(args)
     check_output(args.output, [args.input, args.config])

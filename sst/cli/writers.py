@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from typing import Protocol, TextIO
 
-from sst.captions.lines import OpenLines, lines_of
+from sst.captions.lines import Line, OpenLines
 from sst.captions.rttm import as_rttm
 from sst.events import Event, Name, SessionEnd, SessionWarning
 
@@ -49,13 +49,14 @@ class RttmWriter:
 
     def __init__(self, out: TextIO, recording: str) -> None:
         self._out, self._recording = out, recording
-        self._events: list[Event] = []
+        self._lines = OpenLines()
+        self._finished: list[Line] = []
 
     def write(self, event: Event) -> None:
         report_warning(event)
-        self._events.append(event)
+        self._finished += self._lines.add(event)
         if isinstance(event, SessionEnd):
-            self._out.writelines(as_rttm(lines_of(self._events), self._recording))
+            self._out.writelines(as_rttm(map(self._lines.named, self._finished), self._recording))
 
 
 class AlignedWriter:

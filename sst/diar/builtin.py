@@ -31,7 +31,7 @@ class BuiltinTracker:
     def __init__(self, models: SpeakerModels) -> None:
         self._models = models
         self._profiles: list[Profile] = []
-        self._retired: set[int] = set()
+        self._heard_together: set[frozenset[Slot]] = set()
         self._was_sure = False
         self.timeline = Timeline()
 
@@ -64,17 +64,22 @@ class BuiltinTracker:
             )
         turns = [Turn(run.start_s, run.end_s, slot) for run, slot in zip(runs, slots, strict=True)]
         self.timeline.rewrite(end_s - _JUDGED_S - STEP_S, end_s, turns)
+        self._heard_together |= {
+            frozenset((slots[first], slots[second]))
+            for first, second in combinations(range(len(runs)), 2)
+            if runs[first].talks_over(runs[second])
+        }
         yield from self._merge_twins()
 
     def _in_use(self) -> dict[int, Voice]:
-        return {slot: voice for slot, voice in self.voices().items() if slot not in self._retired}
+        voices = self.voices().items()
+        return {slot: voice for slot, voice in voices if self.timeline.successor(slot) == slot}
 
     def _merge_twins(self) -> Calls[None]:
         """A slot founded on a poor second of speech may turn out to be an older one."""
         for (older, first), (younger, second) in combinations(self._in_use().items(), 2):
-            if _fit(first, second) > _TWINS:
-                self._retired.add(younger)
-                self.timeline.relabel(younger, older)
+            if _fit(first, second) > _TWINS and {older, younger} not in self._heard_together:
+                self.timeline.merge(younger, older)
                 yield from self._profiles[older].absorb(self._models, self._profiles[younger])
                 return
 
@@ -122,7 +127,7 @@ class BuiltinTracker:
     def _may_found(self, heard: Voice) -> bool:
         nearest = max((_fit(heard, voice) for voice in self._in_use().values()), default=-1)
         is_stranger = nearest < -_DOUBT or heard.seconds >= _JUDGED_S - _OPEN_S
-        return is_stranger and heard.seconds >= _FOUNDING_S and len(self._profiles) < MOST_SLOTS
+        return is_stranger and heard.seconds >= _FOUNDING_S and len(self._in_use()) < MOST_SLOTS
 
 
 def _fit(heard: Voice, voice: Voice) -> float:

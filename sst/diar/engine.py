@@ -1,7 +1,6 @@
 """All that sessions with the same speaker settings share."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from sst.config.speakers import SpeakerSettings
 from sst.diar.builtin import BuiltinTracker
@@ -32,8 +31,7 @@ class SpeakerEngine:
         self._tracker = _TRACKERS[settings.tracker]
         self.tracker()  # one that is not installed is refused now
         self._given = voiceprints_in(settings.voices, self.models) if settings.voices else ()
-        folder = Path(settings.registry).expanduser()
-        self.registry = shared(Registry, folder) if settings.registry else None
+        self.registry = shared(Registry, settings.registry) if settings.registry else None
 
     def tracker(self) -> Tracker:
         return self._tracker(self.models)
@@ -45,7 +43,8 @@ class SpeakerEngine:
     def warnings(self) -> list[SessionWarning]:
         """Viewers read these, so they name nobody."""
         count = sum(known.model != self.models.embedding_id for known in self._stored())
-        message = f"Enrol again: {count} stored voices were made with another embedding model."
+        count += self.registry.unreadable if self.registry else 0
+        message = f"Stored voices that are unreadable or from another embedding model: {count}."
         return [SessionWarning(code="voices", message=message)] if count else []
 
     def _stored(self) -> list[Voiceprint]:

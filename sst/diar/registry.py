@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -10,11 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from sst.diar.tracker import Voice
-from sst.diar.voiceprints import Voiceprint
+from sst.diar.voiceprints import Voiceprint, checked_name
 from sst.errors import InputError
 
 FORMAT = 1
 MOST_VOICES = 1000
+
+log = logging.getLogger(__name__)
 
 
 class Stored(NamedTuple):
@@ -24,21 +27,26 @@ class Stored(NamedTuple):
 
 
 class Registry:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._read: dict[tuple[Path, int], Stored] = {}
+    def __init__(self, folder: str | Path) -> None:
+        self._folder = Path(folder).expanduser()
+        self._read: dict[tuple[Path, int], Stored | None] = {}
+
+    @property
+    def unreadable(self) -> int:
+        """The files that `all` last passed over."""
+        return sum(stored is None for stored in self._read.values())
 
     def all(self) -> list[Stored]:
         """Another process may share the folder, so it is looked at each time."""
-        found = {}
+        known, found = self._read, {}
         for path in self._folder.glob("*.json"):
             try:
                 key = path, path.stat().st_mtime_ns
-                found[key] = self._read.get(key) or _loaded(path)
+                found[key] = known[key] if key in known else _loaded(path)
             except FileNotFoundError:
                 continue  # deleted meanwhile
         self._read = found
-        return sorted(found.values(), key=lambda stored: stored.print.name.casefold())
+        return sorted(filter(None, found.values()), key=lambda stored: stored.print.name.casefold())
 
     def add(self, voiceprint: Voiceprint) -> Stored:
         """It replaces an earlier one of that name."""
@@ -56,7 +64,7 @@ class Registry:
             Path(file.name).replace(path)
         except OSError as error:
             raise InputError(f"cannot keep a voice in {self._folder}: {error.strerror}") from None
-        return _loaded(path)
+        return Stored(path.stem, created, voiceprint)
 
     def delete(self, voice_id: str) -> bool:
         """Gives whether there was such a voice."""
@@ -67,12 +75,15 @@ class Registry:
         return bool(paths)
 
 
-def _loaded(path: Path) -> Stored:
+def _loaded(path: Path) -> Stored | None:
+    """One bad file must not end a meeting, so it is only reported."""
     try:
         form = json.loads(path.read_bytes())
         if form["format"] > FORMAT:
             raise ValueError("it needs a newer version of sst")
-        voice = Voice(np.array(form["embedding"], np.float32), float(form["seconds"]))
-        return Stored(path.stem, form["created"], Voiceprint(form["name"], form["model"], voice))
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"cannot read the voiceprint {path}: {error}") from None
+        voice = Voice(np.array(form["embedding"], np.float32).ravel(), float(form["seconds"]))
+        known = Voiceprint(checked_name(form["name"]), str(form["model"]), voice)
+        return Stored(path.stem, str(form["created"]), known)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        log.warning("The voiceprint %s cannot be read, and is left out: %r", path, error)
+        return None

@@ -11,6 +11,7 @@ from sst.nn.ops import Array
 FRAME_S = FRAME / SAMPLE_RATE
 _PAUSE_S = 0.35
 _CLICK_S = 0.1
+_TOGETHER_S = 0.25
 
 
 @dataclass(frozen=True)
@@ -18,14 +19,18 @@ class Run:
     voice: int  # the segmentation's column
     start_s: float
     end_s: float
+    earlier_s: float = 0.0  # of the same run, split off before this part
 
-    def overlap(self, other: "Run") -> float:
-        return min(self.end_s, other.end_s) - max(self.start_s, other.start_s)
+    def talks_over(self, other: "Run") -> bool:
+        """If so, the two cannot be one person."""
+        began_s = max(run.start_s - run.earlier_s for run in (self, other))
+        together_s = min(self.end_s, other.end_s) - began_s
+        return self.voice != other.voice and together_s >= _TOGETHER_S
 
     def split(self, at_s: float) -> list["Run"]:
         if not self.start_s < at_s < self.end_s:
             return [self]
-        return [replace(self, end_s=at_s), replace(self, start_s=at_s)]
+        return [replace(self, end_s=at_s), Run(self.voice, at_s, self.end_s, at_s - self.start_s)]
 
 
 class Segmented:

@@ -40,4 +40,5 @@ class Profile:
 
     def absorb(self, models: SpeakerModels, twin: "Profile") -> Calls[None]:
         until_s = max(self.learned_until_s, twin.learned_until_s)
-        return self.learn(models, twin._cache, twin.voice.centroid, until_s)
+        speech, twin._cache = twin._cache, np.zeros(0, np.float32)
+        return self.learn(models, speech, twin.voice.centroid, until_s)

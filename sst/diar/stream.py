@@ -30,11 +30,16 @@ class Speakers:
         self._first_number = first_number
         self._labels: dict[int, str] = {}
         self._named: set[str] = set()
+        self._remembered: dict[str, str] = {}  # ids in the registry, by label
         self._compared: dict[int, float] = {}  # a slot's seconds when it was last compared
 
     @property
     def is_due(self) -> bool:
         return self._position >= self._due
+
+    @property
+    def slots(self) -> int:
+        return len(self._tracker.voices())
 
     def add(self, samples: Samples, position: int) -> None:
         """`position` is that of their end on the session's clock."""
@@ -75,12 +80,21 @@ class Speakers:
         if label not in map(label_of, range(1, self._first_number + len(self._labels))):
             raise InputError("no such speaker has spoken in this session")
         if remember:
-            if self._engine.registry is None:
-                raise ConfigError("set speakers.registry to a folder, to remember voices in it")
-            model = self._engine.models.embedding_id
-            self._engine.registry.add(Voiceprint(name, model, self._settled_voice(label)))
+            self._remember(label, name)
         self._named.add(label)
         return Name(speaker=label, name=name)
+
+    def _remember(self, label: str, name: str) -> None:
+        """A session may correct a voice that it has stored, but replace no other."""
+        registry, own = self._engine.registry, self._remembered.get(label)
+        if registry is None:
+            raise ConfigError("set speakers.registry to a folder, to remember voices in it")
+        if any(s.print.name.casefold() == name.casefold() and s.id != own for s in registry.all()):
+            raise InputError(f"a voice is already enrolled as {name}: delete that one first")
+        voiceprint = Voiceprint(name, self._engine.models.embedding_id, self._settled_voice(label))
+        self._remembered[label] = registry.add(voiceprint).id
+        if own and own != self._remembered[label]:
+            registry.delete(own)
 
     def _settled_voice(self, label: str) -> Voice:
         voices = self._tracker.voices()

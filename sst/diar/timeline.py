@@ -25,6 +25,7 @@ class Timeline:
     def __init__(self) -> None:
         self.turns: list[Turn] = []
         self.known_s = 0.0
+        self._merged: dict[int, int] = {}
 
     def rewrite(self, since_s: float, until_s: float, turns: Iterable[Turn]) -> None:
         """`turns` replace all that was known from `since_s` on."""
@@ -40,7 +41,14 @@ class Timeline:
         ]
         self.known_s = until_s
 
-    def relabel(self, old: int, new: int) -> None:
+    def successor(self, slot: int) -> int:
+        """The slot that this one has been merged into, or else itself."""
+        while slot in self._merged:
+            slot = self._merged[slot]
+        return slot
+
+    def merge(self, old: int, new: int) -> None:
+        self._merged[old] = new
         self.turns = [replace(turn, slot=new) if turn.slot == old else turn for turn in self.turns]
 
     def shares(self, start_s: float, end_s: float) -> dict[Slot, float]:

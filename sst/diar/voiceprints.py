@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
-from sst.diar.models import SpeakerModels, unit
+from sst.diar.models import SHORTEST_VOICE_S, SpeakerModels, unit
 from sst.diar.runs import Segmented
 from sst.diar.tracker import Voice
 from sst.errors import InputError
@@ -17,7 +17,9 @@ LEAST_SPEECH_S = 3
 MOST_USED_S = 60  # of a recording
 MAX_NAME_CHARACTERS = 80
 _PIECE = 10 * SAMPLE_RATE
-_BREATH_S = 0.25  # on each side of a run, counted as speech
+_EDGES_S = 0.2  # the soft start and end of speech, which the segmentation misses
+_VOICED_SHARE = 0.8  # of fluent speech, at least
+_SAME_PERSON = 0.55
 _NOT_RECORDINGS = {".db", ".ini", ".json", ".md", ".rttm", ".txt"}
 
 
@@ -42,17 +44,16 @@ def voiceprint_of(name: str, samples: Samples, models: SpeakerModels) -> Voicepr
     """Of the voice that speaks most."""
     name, samples = checked_name(name), samples[: MOST_USED_S * SAMPLE_RATE]
     pieces = np.array_split(samples, -(-len(samples) // _PIECE) or 1)
-    found = [_main_speech(piece, models) for piece in pieces if len(piece) >= SAMPLE_RATE // 2]
-    if (seconds := round(sum(length for _, length in found), 1)) < LEAST_SPEECH_S:
+    found = [voice for piece in pieces if (voice := _main_voice(piece, models))]
+    groups = [[b for b in found if a.centroid @ b.centroid >= _SAME_PERSON] for a in found]
+    alike = max(groups, key=lambda group: sum(voice.seconds for voice in group), default=[])
+    if (seconds := round(sum(voice.seconds for voice in alike), 1)) < LEAST_SPEECH_S:
         raise InputError(
             f"the recording of {name} holds {seconds:.1f} s of speech, "
             f"and at least {LEAST_SPEECH_S} s are needed to tell a voice"
         )
-    speech = np.concatenate([speech for speech, _ in found])
-    parts = np.array_split(speech, -(-len(speech) // _PIECE))
-    return Voiceprint(
-        name, models.embedding_id, Voice(unit(sum(map(models.embed, parts))), seconds)
-    )
+    centroid = unit(np.sum([voice.centroid * voice.seconds for voice in alike], axis=0))
+    return Voiceprint(name, models.embedding_id, Voice(centroid, seconds))
 
 
 def voiceprints_in(folder: str, models: SpeakerModels) -> tuple[Voiceprint, ...]:
@@ -87,14 +88,15 @@ def opening_of(audio: Iterable[Samples]) -> Samples:
     return np.concatenate(pieces)
 
 
-def _main_speech(piece: Samples, models: SpeakerModels) -> tuple[Samples, float]:
-    """The clean speech of the piece's main voice, and for how long it talks."""
-    length_s, activity = len(piece) / SAMPLE_RATE, models.segment(piece)
-    segmented = Segmented(piece, activity, length_s)
+def _main_voice(piece: Samples, models: SpeakerModels) -> Voice | None:
+    """Its seconds count the short pauses that belong to speech."""
+    length_s = len(piece) / SAMPLE_RATE
+    if length_s < SHORTEST_VOICE_S:
+        return None
+    segmented = Segmented(piece, activity := models.segment(piece), length_s)
     runs = [run for run in segmented.runs() if run.voice == activity.sum(0).argmax()]
-    seconds = reached_s = 0.0
-    for run in runs:
-        start_s = max(run.start_s - _BREATH_S, reached_s)
-        reached_s = min(run.end_s + _BREATH_S, length_s)
-        seconds += reached_s - start_s
-    return np.concatenate([piece[:0], *map(segmented.clean_speech, runs)]), seconds
+    speech = np.concatenate([piece[:0], *map(segmented.clean_speech, runs)])
+    if (clean_s := len(speech) / SAMPLE_RATE) < SHORTEST_VOICE_S:
+        return None
+    span_s = min(runs[-1].end_s - runs[0].start_s + _EDGES_S, length_s)
+    return Voice(models.embed(speech), min(span_s, clean_s / _VOICED_SHARE))

@@ -78,7 +78,9 @@ class Analysis:
         return found
 
     def _speakers(self) -> Measures:
-        is_labelled = any(line.speaker for line in self.log.lines.values())
+        is_labelled = "speakers" in self.log.models or any(
+            line.speaker for line in self.log.lines.values()
+        )
         if not is_labelled or not any(segment.speaker for segment in self.reference.segments):
             return {}
         from sst.evaluation.metrics import speakers  # pyannote takes seconds to import

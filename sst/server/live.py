@@ -86,14 +86,14 @@ class LiveSession:
 
     async def edit(self, change: Edit) -> None:
         """Something that the host changes during the talk, between two pieces of audio."""
-        problems: list[SstError | None] = []
+        problems: list[Exception | None] = []
 
         def work() -> None:
             # The session may have begun to close while this waited for its turn.
-            problems.append(None if self.closing else self._recorder.edit(change))
+            problems.append(self.closing or self._recorder.edit(change))
 
         await self._work(work)
-        if problem := self.closing or problems[0]:
+        if problem := problems[0]:
             raise problem
 
     async def end(self, discard: bool) -> None:

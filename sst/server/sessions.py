@@ -4,8 +4,7 @@ import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property, partial
-from pathlib import Path
+from functools import partial
 
 from anyio import to_thread
 
@@ -42,11 +41,11 @@ class Sessions:
     def stopping(self) -> bool:
         return self.custody.stopping
 
-    @cached_property
+    @property
     def registry(self) -> Registry:
         if not self.settings.speakers.registry:
             raise ConfigError("this server keeps no voices: set speakers.registry to a folder")
-        return Registry(Path(self.settings.speakers.registry).expanduser())
+        return self.engines.registry(self.settings.speakers.registry)
 
     async def restore(self) -> None:
         """Takes up the unfinished sessions that no other gateway holds."""

@@ -85,6 +85,16 @@ def test_a_voice_too_brief_to_judge_founds_no_slot(labelling, speak):
     assert events[-2].type == "line.end"
 
 
+def test_words_that_wait_for_the_tracker_survive_an_error(labelling, engines, speak):
+    speech, texts = speak(INTRODUCTION, BEN), []
+    plain = sst.Pipeline("en", engines=engines)
+    first_word_s = next(e.audio_s for e in plain.run(speech) if e.type == "source")
+    for session in (plain.session(), labelling().session()):
+        events = session.feed(speech[: round(first_word_s * SAMPLE_RATE)]) + session.finish("error")
+        texts.append([line.source for line in lines_of(events) if line.ended])
+    assert texts[0] == texts[1] != []
+
+
 def test_a_resumed_session_never_reuses_a_label(labelling, speak):
     session = labelling().session(resume=Resume(next_id=9, next_speaker=3))
     events = session.feed(speak(INTRODUCTION, BEN)) + session.name_speaker("Speaker02", "Ada")

@@ -8,9 +8,10 @@ import pytest
 
 import sst
 from sst.audio import SAMPLE_RATE
+from sst.diar.naming import name_of
 from sst.diar.registry import Registry
 from sst.diar.voiceprints import voiceprint_of
-from tests.diar.people import BEN, INTRODUCTION
+from tests.diar.people import ADA, BEN, INTRODUCTION
 
 
 @pytest.fixture(scope="module")
@@ -23,8 +24,9 @@ def test_three_seconds_of_speech_are_enough_and_less_is_refused(speak, models, b
     brief = voiceprint_of("Ben", speech[: 3 * SAMPLE_RATE], models)
     assert brief.voice.centroid @ ben.voice.centroid > 0.7
     padded = np.pad(speech[: 2 * SAMPLE_RATE], 2 * SAMPLE_RATE)
+    bursts = np.pad(speech[: 4 * 6400].reshape(4, -1), ((0, 0), (0, SAMPLE_RATE))).ravel()
     noise = np.random.default_rng(0).normal(0, 0.1, 5 * SAMPLE_RATE).astype(np.float32)
-    for samples in (speech[: 5 * SAMPLE_RATE // 2], padded, noise, speech[:0]):
+    for samples in (speech[: 5 * SAMPLE_RATE // 2], padded, bursts, noise, speech[:0]):
         with pytest.raises(sst.InputError, match=r"holds [0-2]\.\d s of speech, and at least 3"):
             voiceprint_of("Ben", samples, models)
 
@@ -43,11 +45,33 @@ def test_a_voice_is_kept_privately_replaced_and_erased(tmp_path, ben):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_newer_format_is_refused(tmp_path, ben):
+def test_a_recording_of_two_people_enrols_the_one_who_speaks_most(speak, models, ben):
+    ten_s = [np.resize(speak(INTRODUCTION, voice), 10 * SAMPLE_RATE) for voice in (ADA, BEN, ADA)]
+    mixed = voiceprint_of("Ada", np.concatenate(ten_s), models)
+    assert name_of(ben.voice, [mixed]) is None
+    assert mixed.voice.seconds <= 20
+
+
+def test_a_session_corrects_its_own_voiceprint_and_no_other(tmp_path, ben, labelling, speak):
+    Registry(tmp_path).add(replace(ben, name="Eve"))
+    session = labelling(registry=str(tmp_path)).session()
+    with pytest.raises(sst.InputError):
+        session.name_speaker("Speaker01", "Ada")
+    assert session.feed(speak(INTRODUCTION, ADA, 1.2))[0].type == "session.start"
+    session.name_speaker("Speaker01", "Aad", remember=True)
+    session.name_speaker("Speaker01", "Ada", remember=True)
+    with pytest.raises(sst.InputError, match="already enrolled"):
+        session.name_speaker("Speaker01", "eve", remember=True)
+    assert [stored.print.name for stored in Registry(tmp_path).all()] == ["Ada", "Eve"]
+
+
+def test_a_newer_or_broken_file_is_reported_and_left_out(tmp_path, ben, caplog):
     path = tmp_path / f"{Registry(tmp_path).add(ben).id}.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
-    with pytest.raises(sst.InputError, match="newer version"):
-        Registry(tmp_path).all()
+    (tmp_path / "notes.json").write_text("{}")
+    registry = Registry(tmp_path)
+    assert (registry.all(), registry.unreadable) == ([], 2)
+    assert "newer version" in caplog.text
 
 
 def test_a_voice_from_another_model_names_nobody(tmp_path, ben, labelling, speak):

@@ -30,6 +30,17 @@ def test_voices_that_overlap_never_share_a_slot(fits):
     assert len(set(taken)) == len(taken)
 
 
+def test_overlap_before_the_judged_part_still_keeps_voices_apart():
+    runs = [*Run(0, 0, 2.1).split(2), *Run(1, 1.2, 3.8).split(2)]
+    assert match(runs, [{0: 0}, {0: 0}, {None: 0}, {None: 0, 0: 0.4}])[-1] is None
+
+
+def test_a_merged_slot_does_not_end_its_own_line():
+    timeline = timeline_of(4, (0, 4, 1))
+    timeline.merge(1, 0)
+    assert not is_new_speaker(timeline, Word("so we", 0, 2), 1, Word(" go", 2.1, 2.4))
+
+
 def test_a_doubtful_run_stays_with_the_voice_that_it_continues():
     runs, doubtful = [Run(0, 0, 2), Run(0, 2, 3)], {None: 0, 0: 0.05, 1: 0.08}
     assert match(runs, [{0: 0}, doubtful]) == (0, 0)

@@ -74,8 +74,7 @@ async def name_speaker(
 
 @router.get("/voices", dependencies=_KEYED)
 def list_voices(sessions: AllSessions) -> VoiceList:
-    with bad_requests():
-        return VoiceList(voices=list(map(VoiceInfo.of, sessions.registry.all())))
+    return VoiceList(voices=list(map(VoiceInfo.of, sessions.registry.all())))
 
 
 @router.post("/voices", status_code=201, dependencies=_KEYED, openapi_extra=AUDIO_BODY)

@@ -150,4 +150,4 @@ class SharedStore(Storage):
 def _record(record: str, ended_at: str | None) -> SessionRecord:
     fields = json.loads(record)
     fields.update(targets=tuple(fields["targets"]), ended_at=float(ended_at) if ended_at else None)
-    return SessionRecord(**fields | {"options": Options(**fields["options"])})
+    return SessionRecord(**fields | {"options": Options(**fields.get("options", {}))})
