@@ -125,8 +125,9 @@ class BuiltinTracker:
         return slot
 
     def _may_found(self, heard: Voice) -> bool:
+        """Never like a slot, even one that overlap denied it: the segmentation errs too."""
         nearest = max((_fit(heard, voice) for voice in self._in_use().values()), default=-1)
-        is_stranger = nearest < -_DOUBT or heard.seconds >= _JUDGED_S - _OPEN_S
+        is_stranger = nearest < (0 if heard.seconds >= _JUDGED_S - _OPEN_S else -_DOUBT)
         return is_stranger and heard.seconds >= _FOUNDING_S and len(self._in_use()) < MOST_SLOTS
 
 
