@@ -6,6 +6,7 @@ from pydantic import Field
 
 from sst.config.asr import AsrSettings as AsrSettings
 from sst.config.decoding import DecodingSettings as DecodingSettings
+from sst.config.decoding import PolicyName as PolicyName
 from sst.config.mt import MtSettings as MtSettings
 from sst.config.section import ANY_CASE, Section
 
