@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     asr.add_argument("data", type=Path, metavar="FOLDER", help="recordings, transcribed or not")
     asr.add_argument("--language", default="en", help="unless the manifest says (default: en)")
     asr.add_argument("--hours", type=_number(float, 0.001, 1000), default=3.0, help="of audio")
-    _add_shared(asr, "openai/whisper-base", steps=4400)
+    _add_shared(asr, "openai/whisper-base", steps=3200)
 
     mt = kinds.add_parser("mt", help="a T5 or causal model's adapter, from source text")
     mt.add_argument("data", type=Path, nargs="+", metavar="TEXT", help="files, or folders of them")
