@@ -13,6 +13,7 @@ TRAIN_ASR = $(BIN)/sst train asr $(CORPUS)/train/speech --credit '$(SPEECH_CREDI
 TRAIN_MT = $(BIN)/sst train mt $(CORPUS)/train/text --credit '$(TEXT_CREDIT)' --out $(TRAINED)/$*
 
 RECIPE_whisper-base = $(TRAIN_ASR)
+RECIPE_whisper-small = $(TRAIN_ASR) --model openai/whisper-small --hours 0.6 --steps 300 --rank 4
 RECIPE_t5-small-en-de = $(TRAIN_MT) --to de
 RECIPE_t5-small-en-fr = $(TRAIN_MT) --to fr --sentences 8000 --steps 1000
 # Not shipped: the benchmark compares against it.

@@ -28,6 +28,7 @@ PARTS = {
     "paper-asr": Part(paper.recognition),
     "speakers": Part(speakers.labels),
     "long-meeting": Part(speakers.long_meeting),
+    "whisper-small": Part(quality.larger_recogniser),
     "ceiling": Part(ceiling, is_ours=False),
     "aishell": Part(quality.aishell),
     "fleurs": Part(quality.fleurs),

@@ -21,6 +21,11 @@ def librispeech(bench: Workbench) -> Rows:
     return bench.run("librispeech", dataset, [], presets(*STREAMING, "offline"))
 
 
+def larger_recogniser(bench: Workbench) -> Rows:
+    points = {"balanced": {"asr.model": "openai/whisper-small"}}
+    return bench.run("whisper-small", bench.speech("librispeech-other"), [], points)
+
+
 def aishell(bench: Workbench) -> Rows:
     return bench.run("aishell", bench.speech("aishell", "zh"), [], presets("balanced", "offline"))
 
