@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sst.asr.whisper import features
-from sst.asr.whisper.model import LOOKAHEAD_FRAMES, PADDED_FRAMES
+from sst.asr.whisper.model import FRAMES_PER_S, PADDED_FRAMES
 from sst.audio import Samples
 from sst.nn.calls import Call, Calls
 from sst.nn.ops import Array
@@ -16,11 +16,15 @@ from sst.stable.decoder import Decoder
 if TYPE_CHECKING:
     from sst.asr.whisper.engine import WhisperEngine
 
+# A window's first frames have little context, and all of a short window costs little to encode.
+_YOUNG_FRAMES = 120
+
 
 class Listener:
     """The encoder's side of one window of audio, which only ever grows."""
 
-    def __init__(self, engine: "WhisperEngine", language: str) -> None:
+    def __init__(self, engine: "WhisperEngine", language: str, revisited_s: float) -> None:
+        self._revisited = round(revisited_s * FRAMES_PER_S)
         self._engine, self._model = engine, engine.model
         self._prompt = self._model.prompt(language)
         self._caches = self._model.empty_caches(self._model.network.audio_caches, 1)
@@ -31,7 +35,8 @@ class Listener:
         """A decoder for the whole window, `samples`, that watches its alignment."""
         model, frames = self._model, len(samples) // features.FRAME
         if self._engine.is_tuned:
-            first, stop = max(self._frames - LOOKAHEAD_FRAMES, 0), frames
+            is_young = self._frames < _YOUNG_FRAMES
+            first, stop = 0 if is_young else max(self._frames - self._revisited, 0), frames
         else:  # the base model fails on anything but 30 s, all encoded together
             first, stop = 0, PADDED_FRAMES
         mel = features.log_mel(samples[: frames * features.FRAME], first, stop, model.bands)

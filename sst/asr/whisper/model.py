@@ -18,7 +18,7 @@ from sst.stable.units import Vocabulary
 
 FRAMES_PER_S = SAMPLE_RATE // FRAME
 PADDED_FRAMES = 1500
-# A frame is encoded again at each step until this many follow it. Adapters are trained for it.
+# A frame is encoded again at each step until this many follow it, at least: `asr.revisit_s`.
 LOOKAHEAD_FRAMES = 32
 CUT_MARGIN_FRAMES = 1  # a window that rolls starts this far before a word
 FOCUS_EDGES = (0, 4, 8, 14, 22, 32, 48)

@@ -31,7 +31,7 @@ class WhisperRecognition(Rolling[Decoder]):
         self, engine: "WhisperEngine", language: str, settings: AsrSettings, origin: int
     ) -> None:
         self._engine, self._language = engine, language
-        self._listener = Listener(engine, language)
+        self._listener = Listener(engine, language, settings.revisit_s)
         self._is_offline = settings.policy == "offline"
         first_due = max(settings.step_ms * SAMPLE_RATE // 1000, _SHORTEST_FIRST_STEP)
         if self._is_offline:
@@ -79,7 +79,7 @@ class WhisperRecognition(Rolling[Decoder]):
 
     def _begin_at(self, frame: int, token: int) -> None:
         self._drop(frame * FRAME, token)
-        self._listener = Listener(self._engine, self._language)
+        self._listener = Listener(self._engine, self._language, self._settings.revisit_s)
 
     def _placed(self, decoder: Decoder, first: int) -> list[Placed]:
         """The committed pieces from token `first` on."""
