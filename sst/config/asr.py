@@ -15,7 +15,9 @@ def _joined(value: Any) -> Any:
 class AsrSettings(DecodingSettings):
     step_ms: int = Field(320, ge=80, le=4000, description="audio between two decoding steps")
     trust_punctuation: bool = Field(False, description="no rollback after punctuation")
-    revisit_s: float = Field(0.64, ge=0.64, le=30, description="Whisper encodes this much anew at each step")
+    revisit_s: float = Field(
+        0.64, ge=0.64, le=30, description="Whisper encodes this much anew at each step"
+    )
     # These three are for R2T2 and Qwen3-ASR.
     lookahead_ms: int = Field(0, ge=0, le=4000, description="more audio before the first step")
     hotwords: Annotated[str, BeforeValidator(_joined)] = Field(

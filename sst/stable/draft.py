@@ -31,9 +31,10 @@ class Draft:
         """How many tokens come before the first whose Δ is below `floor`."""
         return next((i for i, delta in enumerate(self.deltas) if delta < floor), len(self.tokens))
 
-    def is_doubtful(self, count: int) -> bool:
+    def is_doubtful(self, count: int, trusts_gate: bool = True) -> bool:
         """Whether neither the gate nor the decoder believes in the first `count` tokens."""
-        return sum(self.deltas[:count]) < 0 and sum(self.margins[:count]) < _CLEAR_MARGIN * count
+        is_vouched_for = trusts_gate and sum(self.deltas[:count]) >= 0
+        return not is_vouched_for and sum(self.margins[:count]) < _CLEAR_MARGIN * count
 
 
 def write_draft(

@@ -27,6 +27,7 @@ class StablePrefix:
         self._vocabulary, self._settings, self._may_be_empty = vocabulary, settings, may_be_empty
         self.tokens: list[int] = []
         self.tail: list[int] = []  # decoded at the last step, and not committed
+        self.suspects_noise = False  # if so, only a sure decoder may begin the text
         self._guess: list[int] = []
 
     def advance(
@@ -88,7 +89,11 @@ class StablePrefix:
         return allowed[-1].stop - len(self.tokens) if allowed else 0
 
     def _commit(self, draft: Draft, count: int) -> list[int]:
-        if self._may_be_empty and not self.tokens and draft.is_doubtful(count):
+        if (
+            self._may_be_empty
+            and not self.tokens
+            and draft.is_doubtful(count, not self.suspects_noise)
+        ):
             count = 0
         committed, self.tail = draft.tokens[:count], draft.tokens[count:]
         self._guess = self.tail + draft.runner_up

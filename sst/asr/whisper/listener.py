@@ -56,3 +56,14 @@ class Listener:
             self._prompt,
             alignment,
         )
+
+    def no_speech(self) -> Calls[float]:
+        """Whisper's own probability that what it last heard holds no speech."""
+        model, memories = self._model, self._model.network.memories
+        frames = len(self._caches[memories[0]])
+        inputs = model.decoder_inputs(np.array([self._prompt[:1]]), 0, frames)
+        inputs |= {"suppress": np.zeros_like(inputs["suppress"]), "rows": np.array([0])}
+        inputs |= {name: self._caches[name] for name in memories}
+        inputs |= model.empty_caches(model.network.text_caches, 1)
+        outputs = yield Call(self._engine.decode, inputs)
+        return float(outputs["probs"][0, model.no_speech_token])

@@ -36,6 +36,7 @@ class WhisperModel:
         self.tokenizer = self.checkpoint.tokenizer()
         self._positions = self.checkpoint[f"{network.AUDIO_POSITIONS}.weight"]
         self._text_positions = self.checkpoint[f"{network.TEXT_POSITIONS}.weight"]
+        self.no_speech_token: int = generation["no_timestamps_token_id"] - 1
         self.max_tokens = len(self._text_positions)
         self._suppress = np.zeros(config["vocab_size"], np.float32)
         self._suppress[generation["suppress_tokens"]] = masks.HIDDEN

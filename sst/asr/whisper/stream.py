@@ -20,6 +20,7 @@ _WINDOW_FRAMES = 12 * FRAMES_PER_S
 _OFFLINE_WINDOW_FRAMES = 24 * FRAMES_PER_S
 _SHORTEST_FIRST_STEP = 24 * FRAME
 _LONGEST_KEPT_FRAMES = 9 * FRAMES_PER_S
+_LIKE_NOISE = 0.12  # clear speech scores about 0.05, and distant speech up to 0.2
 _STUCK_S = 2.0  # longer than the pause that ends a stretch of speech
 _TOKENS_PER_FRAME, _SPARE_TOKENS, _PROMPT_ROOM = 0.4, 8, 8
 
@@ -39,7 +40,10 @@ class WhisperRecognition(Rolling[Decoder]):
         super().__init__(engine.model.vocabulary(language), settings, origin, first_due)
 
     def _hear(self, is_last: bool) -> Calls[Decoder]:
-        return self._listener.hear(self._window())
+        decoder = yield from self._listener.hear(self._window())
+        if not self._prefix.tokens:
+            self._prefix.suspects_noise = (yield from self._listener.no_speech()) > _LIKE_NOISE
+        return decoder
 
     def _budget(self, is_last: bool) -> int:
         by_time = round(self._length / FRAME * _TOKENS_PER_FRAME) + _SPARE_TOKENS
