@@ -9,7 +9,6 @@ import pytest
 
 import sst
 from sst.cli.main import main
-from tests.asr.test_qwen_cascade import serving
 from tests.causal.tiny_llm import german
 from tests.remote.watching import check_whole, codes, lines_of, until_back
 from tests.server.conftest import _serving

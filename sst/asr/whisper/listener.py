@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sst.asr.whisper import features
-from sst.asr.whisper.model import FRAMES_PER_S, PADDED_FRAMES
+from sst.asr.whisper.model import FRAMES_PER_S, LOOKAHEAD_FRAMES, PADDED_FRAMES
 from sst.audio import Samples
 from sst.nn.calls import Call, Calls
 from sst.nn.ops import Array
@@ -23,7 +23,12 @@ _YOUNG_FRAMES = 120
 class Listener:
     """The encoder's side of one window of audio, which only ever grows."""
 
-    def __init__(self, engine: "WhisperEngine", language: str, revisited_s: float) -> None:
+    def __init__(
+        self,
+        engine: "WhisperEngine",
+        language: str,
+        revisited_s: float = LOOKAHEAD_FRAMES / FRAMES_PER_S,
+    ) -> None:
         self._revisited = round(revisited_s * FRAMES_PER_S)
         self._engine, self._model = engine, engine.model
         self._prompt = self._model.prompt(language)

@@ -53,9 +53,9 @@ def _errors(
 ) -> tuple[list[tuple[float, float, float]], str]:
     """For each stretch: the seconds confused, those missed or invented, and those of speech."""
     whole = DiarizationErrorRate()
-    truth, guess, scored = whole.uemify(
-        truth, guess, Timeline([Segment(0, end_s)]), 2 * collar_s, skips_overlap, returns_uem=True
-    )
+    recording = Timeline([Segment(0, end_s)])
+    scored = whole.extrude(recording, truth, 2 * collar_s, skips_overlap)
+    truth, guess = truth.crop(scored), guess.crop(scored)
     guess = guess.rename_labels(whole.optimal_mapping(truth, guess, scored))
     edges = np.linspace(0, end_s, _STRETCHES + 1)
     rows = []
