@@ -36,6 +36,7 @@ class Flow:
         self._recognition: Recognition | None = None
         self._pending: Samples = np.zeros(0, np.float32)
         self._speakers, self._waiting = lines.speakers, WaitingWords()
+        self._has_words = False  # in this stretch of speech
         self._shown_tail = (0, "")
         self.backlog = Backlog()
         self.consumed = consumed
@@ -122,9 +123,13 @@ class Flow:
             yield from self._speakers.catch_up(self._recognition.spoken_until_s)
         self._recognition = None
         yield from self._commit(words, reason)
+        if self._speakers:
+            self._speakers.end_stretch(self._has_words)
+        self._has_words = False
 
     def _commit(self, words: Sequence[Word], closing: LineEndReason | None = None) -> Steps:
         if self._speakers:
+            self._has_words |= bool(words)
             now_s = self.consumed / SAMPLE_RATE
             self._waiting.add(words, now_s)
             words = self._waiting.take(inf if closing else self._speakers.timeline.known_s, now_s)

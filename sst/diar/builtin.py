@@ -1,7 +1,7 @@
 """The built-in tracker: it judges each run of speech on its own, while the run grows."""
 
 from collections.abc import Mapping
-from itertools import combinations
+from itertools import combinations, count
 from math import prod
 
 from sst.audio import SAMPLE_RATE, Samples
@@ -30,13 +30,18 @@ _DOUBT = 0.04  # a run that misses a slot by less founds no other, until it is l
 class BuiltinTracker:
     def __init__(self, models: SpeakerModels) -> None:
         self._models = models
-        self._profiles: list[Profile] = []
+        self._profiles: dict[int, Profile] = {}
+        self._numbers = count()
         self._heard_together: set[frozenset[Slot]] = set()
         self._was_sure = False
         self.timeline = Timeline()
 
     def voices(self) -> Mapping[int, Voice]:
-        return {slot: profile.voice for slot, profile in enumerate(self._profiles)}
+        return {slot: profile.voice for slot, profile in self._profiles.items()}
+
+    def forget(self, slot: int) -> None:
+        del self._profiles[slot]
+        self.timeline.erase(slot)
 
     def hear(self, window: Samples, end_s: float) -> Calls[None]:
         segmented = Segmented(window, (yield Call(self._models.segment, window)), end_s)
@@ -114,8 +119,9 @@ class BuiltinTracker:
         if slot is None:
             if not self._may_found(heard):
                 return None
-            self._profiles.append(Profile(segmented.clean_speech(run), heard.centroid, run.end_s))
-            return len(self._profiles) - 1
+            slot = next(self._numbers)
+            self._profiles[slot] = Profile(segmented.clean_speech(run), heard.centroid, run.end_s)
+            return slot
         profile = self._profiles[slot]
         fresh = segmented.clean_speech(run, profile.learned_until_s)
         enough_s = SHORTEST_VOICE_S if is_over else _LEARNED_S

@@ -24,7 +24,7 @@ PACKAGE = "diart==0.9.2"
 NEEDS = ("einops", "matplotlib", "pyannote.core", "pyannote.metrics", "requests", "scipy")
 
 _LATENCY_S = 2 * STEP_S
-_THRESHOLDS = {"tau_active": 0.5, "rho_update": 0.3, "delta_new": 0.65}
+_THRESHOLDS = {"tau_active": 0.5, "rho_update": 0.3, "delta_new": 0.5}
 _EMBEDDED_S = 3  # of a voice's latest speech in the window, which bounds the cost
 _TORCHAUDIO = ("torchaudio", "torchaudio.functional", "torchaudio.transforms")
 
@@ -89,6 +89,12 @@ class DiartTracker:
             slot: Voice(unit(clusters.centers[slot]), self._seconds[slot])
             for slot in clusters.active_centers
         }
+
+    def forget(self, slot: int) -> None:
+        self._pipeline.clustering.active_centers.discard(slot)
+        self._pipeline.chunk_buffer, self._pipeline.pred_buffer = [], []
+        self._seconds[slot] = 0.0
+        self.timeline.erase(slot)
 
     def hear(self, window: Samples, end_s: float) -> Calls[None]:
         from pyannote.core import SlidingWindow, SlidingWindowFeature

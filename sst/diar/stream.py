@@ -29,6 +29,7 @@ class Speakers:
         self._held = self._position = self._due = 0  # samples
         self._first_number = first_number
         self._labels: dict[int, str] = {}
+        self._people: set[int] = set()  # the slots that were founded among words
         self._named: set[str] = set()
         self._remembered: dict[str, str] = {}  # ids in the registry, by label
         self._compared: dict[int, float] = {}  # a slot's seconds when it was last compared
@@ -59,6 +60,11 @@ class Speakers:
         for _ in range(_MOST_CLOSING_STEPS):
             if self.timeline.known_s < until_s:
                 yield from self._hear_until(max(self._due, self._position))
+
+    def end_stretch(self, has_words: bool) -> None:
+        """A bark can pass for a voice. Only the recogniser knows that it said nothing."""
+        for slot in self._tracker.voices().keys() - self._people:
+            (self._people.add if has_words else self._tracker.forget)(slot)
 
     def label(self, slot: int) -> str:
         """Numbered as they are first shown, so a slot that has no words takes no number."""

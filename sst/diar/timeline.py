@@ -41,6 +41,9 @@ class Timeline:
         ]
         self.known_s = until_s
 
+    def erase(self, slot: int) -> None:
+        self.turns = [turn for turn in self.turns if turn.slot != slot]
+
     def successor(self, slot: int) -> int:
         """The slot that this one has been merged into, or else itself."""
         while slot in self._merged:

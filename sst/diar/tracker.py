@@ -35,3 +35,6 @@ class Tracker(Protocol):
 
     def voices(self) -> Mapping[int, Voice]:
         """By slot."""
+
+    def forget(self, slot: int) -> None:
+        """It was no person. Its number may be used again."""

@@ -9,6 +9,9 @@ import sst
 from sst.audio import SAMPLE_RATE
 from sst.captions.lines import lines_of
 from sst.cascade import Resume
+from sst.diar.stream import Speakers
+from sst.diar.tracker import STEP
+from sst.nn.calls import complete
 from tests.diar.people import ADA, BEN, CLEO, INTRODUCTION
 
 
@@ -83,6 +86,19 @@ def test_a_voice_too_brief_to_judge_founds_no_slot(labelling, speak):
     events = list(labelling().run(speak("Thank you.", BEN)))
     assert [line.slot for line in lines_of(events)] == [""]
     assert events[-2].type == "line.end"
+
+
+def test_a_stretch_without_words_leaves_no_slot(labelling, engines, speak):
+    speakers = Speakers(engines.speakers(labelling().settings.speakers), 1)
+    position = 0
+    for voice, has_words in ((BEN, False), (ADA, True), (BEN, False)):
+        for piece in np.array_split(speak(INTRODUCTION, voice)[: 6 * STEP], 6):
+            speakers.add(piece, position := position + STEP)
+            complete(speakers.step())
+        before = speakers.slots
+        speakers.end_stretch(has_words)
+        assert speakers.slots == before - (not has_words)
+    assert speakers.slots == 1
 
 
 def test_words_that_wait_for_the_tracker_survive_an_error(labelling, engines, speak):
