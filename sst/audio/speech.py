@@ -13,6 +13,7 @@ Change = Literal["silence", "start", "speech", "pause"]
 
 _ONSET_BLOCKS = 5  # anything shorter is a click or a knock
 _LEAD_IN_BLOCKS = 8
+ONSET = (_LEAD_IN_BLOCKS + _ONSET_BLOCKS) * BLOCK  # samples that `take_onset` gives, at most
 _HYSTERESIS = 0.7  # of the threshold, above which speech goes on
 
 

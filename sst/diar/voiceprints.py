@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
-from sst.diar.models import SHORTEST_VOICE_S, SpeakerModels, unit
+from sst.diar.models import FRAME, SHORTEST_VOICE_S, SpeakerModels, unit
 from sst.diar.runs import Segmented
 from sst.diar.tracker import Voice
 from sst.errors import InputError
@@ -19,6 +19,7 @@ MAX_NAME_CHARACTERS = 80
 _PIECE = 10 * SAMPLE_RATE
 _EDGES_S = 0.2  # the soft start and end of speech, which the segmentation misses
 _VOICED_SHARE = 0.8  # of fluent speech, at least
+_SILENT = 0.0005  # of the loudest frame. The segmentation can take muted gaps for speech
 _SAME_PERSON = 0.55
 _NOT_RECORDINGS = {".db", ".ini", ".json", ".md", ".rttm", ".txt"}
 
@@ -96,6 +97,9 @@ def _main_voice(piece: Samples, models: SpeakerModels) -> Voice | None:
     segmented = Segmented(piece, activity := models.segment(piece), length_s)
     runs = [run for run in segmented.runs() if run.voice == activity.sum(0).argmax()]
     speech = np.concatenate([piece[:0], *map(segmented.clean_speech, runs)])
+    frames = speech.reshape(-1, FRAME)
+    loudness = frames.std(1)
+    speech = frames[loudness > _SILENT * loudness.max(initial=0)].ravel()
     if (clean_s := len(speech) / SAMPLE_RATE) < SHORTEST_VOICE_S:
         return None
     span_s = min(runs[-1].end_s - runs[0].start_s + _EDGES_S, length_s)

@@ -151,3 +151,10 @@ def test_every_preset_works(engines, talk, said, text_of, check_contract, latenc
 def test_impossible_languages_are_named(engines, source, targets, message):
     with pytest.raises(sst.ConfigError, match=message):
         sst.Pipeline(source, targets, engines=engines)
+
+
+@pytest.mark.parametrize("text", ["Eight.", "Work."])
+def test_a_lone_word_from_the_very_first_sample_is_heard(pipeline, speak, text):
+    words = [event for event in pipeline.run(speak(text)) if event.type == "source"]
+    assert len(words) == 1
+    assert 0 <= words[0].start_s <= words[0].end_s

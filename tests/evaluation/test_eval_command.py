@@ -131,7 +131,7 @@ def test_realsi_without_audio_runs_as_timed_text_for_lag_alone(realsi, tmp_path,
         (["--to", "de", "--sweep", "mt.tau"], "is not KEY=A,B,C"),
         (["--to", "de", "--realtime"], "--realtime needs audio"),
         (["--to", "de", "--audio", "."], "en2zh-01-demo.mp3"),
-        (["--to", "zh"], "no model translates English"),
+        (["--to", "nv"], "no model translates English"),
         ([], "give --to"),
     ],
 )

@@ -70,7 +70,7 @@ def test_transcripts_by_language(weather_room):
 @pytest.mark.parametrize(
     ("route", "cause"),
     [
-        ("transcript?format=pdf", "'jsonl' or 'txt'"),
+        ("transcript?format=pdf", "'jsonl', 'txt'"),
         ("transcript?lang=fr", "'fr'"),
         ("events?after=-1", "after"),
         (f"events?after={10**30}", "after"),

@@ -2,13 +2,16 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from sst.asr.stream import Rolling, Word
 from sst.asr.timing import ATTENTION_LEAD_S, token_spans
 from sst.asr.whisper.features import FRAME
 from sst.asr.whisper.listener import Listener
 from sst.asr.whisper.model import CUT_MARGIN_FRAMES, FRAMES_PER_S
 from sst.asr.window import Placed, first_kept
-from sst.audio import SAMPLE_RATE
+from sst.audio import SAMPLE_RATE, Samples
+from sst.audio.speech import ONSET
 from sst.config.asr import AsrSettings
 from sst.nn.calls import Calls
 from sst.stable.decoder import Decoder
@@ -20,6 +23,7 @@ _WINDOW_FRAMES = 12 * FRAMES_PER_S
 _OFFLINE_WINDOW_FRAMES = 24 * FRAMES_PER_S
 _SHORTEST_FIRST_STEP = 24 * FRAME
 _LONGEST_KEPT_FRAMES = 9 * FRAMES_PER_S
+_RESTART_SILENCE = 8 * FRAME
 _LIKE_NOISE = 0.12  # clear speech scores about 0.05, and distant speech up to 0.2
 _STUCK_S = 2.0  # longer than the pause that ends a stretch of speech
 _TOKENS_PER_FRAME, _SPARE_TOKENS, _PROMPT_ROOM = 0.4, 8, 8
@@ -39,6 +43,18 @@ class WhisperRecognition(Rolling[Decoder]):
             first_due = _OFFLINE_WINDOW_FRAMES * FRAME
         super().__init__(engine.model.vocabulary(language), settings, origin, first_due)
 
+    def add(self, samples: Samples) -> None:
+        if not self._audio:  # the speech's onset, which has less before it at a stream's start
+            self._lead_in(max(ONSET - len(samples), 0))
+        super().add(samples)
+
+    def _lead_in(self, length: int) -> None:
+        """With no text forced, speech from the window's first sample is taken for noise."""
+        self._audio.insert(0, np.zeros(length, np.float32))
+        self._origin -= length
+        self._length += length
+        self._due += length
+
     def _hear(self, is_last: bool) -> Calls[Decoder]:
         decoder = yield from self._listener.hear(self._window())
         if not self._prefix.tokens:
@@ -55,6 +71,7 @@ class WhisperRecognition(Rolling[Decoder]):
         if self._is_stuck:
             cut = round(self.spoken_until_s * SAMPLE_RATE) - self._origin
             self._begin_at(cut // FRAME, len(self._prefix.tokens))
+            self._lead_in(_RESTART_SILENCE)
         elif is_full:
             words = yield from self._roll(decoder)
         if not self._is_offline:
