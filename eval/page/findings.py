@@ -31,7 +31,10 @@ def findings(rows: AllRows) -> Iterator[Finding]:
         yield at_equal_lag("Tuning on whole sentences alone does less", curve, _all(whole))
     if not base:
         return
-    yield at_equal_lag("Tuned, under τ, it beats every untuned policy", curve, _all(base))
+    claim = "Tuned, under τ, it beats every untuned policy"
+    yield at_equal_lag(claim, curve, _all(base))
+    by_bleu = marks(tuned, "tau", "laal", "bleu"), _all(base, score="bleu")
+    yield at_equal_lag("The same, by BLEU", *by_bleu, "BLEU")
     # The whole test set says more than the sample, where it has been run.
     full = rows["ntrex-de"]
     before = (full["untuned offline"] if full else base["offline"])["bleu"]
@@ -50,7 +53,9 @@ def findings(rows: AllRows) -> Iterator[Finding]:
         yield Finding(claim, _verdict(sign * now > sign * before), evidence)
 
 
-def at_equal_lag(claim: str, curve: Sequence[Mark], rivals: Sequence[Mark]) -> Finding:
+def at_equal_lag(
+    claim: str, curve: Sequence[Mark], rivals: Sequence[Mark], unit: str = "chrF"
+) -> Finding:
     """Past its slowest point the curve is level; a rival quicker than all of it is not compared."""
     best = best_marks(curve, lower_is_better=False)
     lags, qualities = [mark.lag for mark in best], [mark.quality for mark in best]
@@ -64,15 +69,15 @@ def at_equal_lag(claim: str, curve: Sequence[Mark], rivals: Sequence[Mark]) -> F
     ahead = sum(lead > 0 for lead in leads)
     evidence = (
         f"τ is ahead of {ahead} of {len(leads)} settings at their lag; "
-        f"its lead runs from {min(leads):+.1f} to {max(leads):+.1f} chrF"
+        f"its lead runs from {min(leads):+.1f} to {max(leads):+.1f} {unit}"
     )
     if quicker := len(rivals) - len(leads):
         evidence += f"; {quicker} more are quicker than any τ tried"
     return Finding(claim, "in part" if 0 < ahead < len(leads) else _verdict(ahead > 0), evidence)
 
 
-def _all(rows: Rows, policies: Sequence[str] = tuple(POLICIES)) -> list[Mark]:
-    return [mark for policy in policies for mark in marks(rows, policy, "laal", "chrf")]
+def _all(rows: Rows, policies: Sequence[str] = tuple(POLICIES), score: str = "chrf") -> list[Mark]:
+    return [mark for policy in policies for mark in marks(rows, policy, "laal", score)]
 
 
 def _verdict(holds: bool) -> str:
