@@ -37,6 +37,8 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The tests' models are small: PyTorch's threads only wait for each other, and long on a busy machine.
+test: export OMP_NUM_THREADS := 1
 test: lint test-speaker-models
 	$(BIN)/pytest
 
