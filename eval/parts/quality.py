@@ -23,7 +23,12 @@ def librispeech(bench: Workbench) -> Rows:
 
 def larger_recogniser(bench: Workbench) -> Rows:
     points = {"balanced": {"asr.model": "openai/whisper-small"}}
-    return bench.run("whisper-small", bench.speech("librispeech-other"), [], points)
+    sets = {"en": "librispeech-other", "zh": "aishell", "de": "fleurs", "fr": "fleurs"}
+    rows: Rows = {}
+    for language, name in sets.items():
+        folder = "whisper-small" if language == "en" else f"whisper-small-{language}"
+        rows[language] = bench.run(folder, bench.speech(name, language), [], points)["balanced"]
+    return rows
 
 
 def aishell(bench: Workbench) -> Rows:
