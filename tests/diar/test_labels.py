@@ -92,7 +92,8 @@ def test_a_stretch_without_words_leaves_no_slot(labelling, engines, speak):
     speakers = Speakers(engines.speakers(labelling().settings.speakers), 1)
     position = 0
     for voice, has_words in ((BEN, False), (ADA, True), (BEN, False)):
-        for piece in np.array_split(speak(INTRODUCTION, voice)[: 6 * STEP], 6):
+        stretch = np.pad(speak(INTRODUCTION, voice)[: 6 * STEP], (0, 2 * STEP))  # with its pause
+        for piece in np.split(stretch, 8):
             speakers.add(piece, position := position + STEP)
             complete(speakers.step())
         before = speakers.slots
