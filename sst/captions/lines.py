@@ -34,6 +34,7 @@ class OpenLines:
         self._lines: dict[int, Line] = {}
         self._last_finished = 0
         self._names: dict[str, str] = {}
+        self.finished_slots: set[str] = set()  # those with a line that has been handed over
 
     def current(self) -> list[Line]:
         return [self.named(self._lines[number]) for number in sorted(self._lines)]
@@ -72,6 +73,7 @@ class OpenLines:
                 break
             finished.append(self._lines.pop(line.number))
             self._last_finished = line.number
+            self.finished_slots.add(line.slot)
         return finished
 
 

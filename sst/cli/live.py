@@ -26,7 +26,6 @@ class LiveDisplay:
         self._source = source
         self._targets = targets
         self._lines = OpenLines()
-        self._printed: set[str] = set()
         self._status = ""
         self._live = Live(
             console=Console(file=out),
@@ -49,10 +48,9 @@ class LiveDisplay:
 
     def write(self, event: Event) -> None:
         report_warning(event)
-        if isinstance(event, Name) and event.speaker in self._printed:
+        if isinstance(event, Name) and event.speaker in self._lines.finished_slots:
             self._live.console.print(Text(introduction(event), style="dim"))
         finished = self._lines.add(event)
-        self._printed.update(line.slot for line in finished)
         self._live.update(self._open_part(), refresh=not finished)
         for line in finished:
             self._live.console.print(self._render(line))

@@ -29,14 +29,12 @@ class TranscriptWriter:
         self._source = source
         self._targets = targets
         self._lines = OpenLines()
-        self._printed: set[str] = set()
 
     def write(self, event: Event) -> None:
         report_warning(event)
-        if isinstance(event, Name) and event.speaker in self._printed:
+        if isinstance(event, Name) and event.speaker in self._lines.finished_slots:
             print(introduction(event), end="\n\n" if self._targets else "\n", file=self._out)
         for line in self._lines.add(event):
-            self._printed.add(line.slot)
             text = line.credited(self._source)
             if self._targets:
                 languages = self._source, *self._targets
@@ -72,7 +70,7 @@ class AlignedWriter:
         report_warning(event)
         for line in self._lines.add(event):
             self.pad_to(line.number - 1)
-            texts = (line.targets.get(lang, "").strip() for lang in self._targets)
+            texts = (line.text(lang) for lang in self._targets)
             print(*texts, sep="\t", file=self._out, flush=True)
             self._rows += 1
 

@@ -9,10 +9,7 @@ from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
 
 from sst.errors import ModelError
-from sst.nn.hub import config_of as config_of
 from sst.nn.hub import fetch as fetch
-from sst.nn.hub import fetch_model as fetch_model
-from sst.nn.hub import model_type as model_type
 from sst.nn.ops import Array
 
 _WEIGHTS = "model.safetensors"
