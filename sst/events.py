@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal
 
 FORMAT = 1
 
+CueKind = Literal["number", "term", "name"]
 LineEndReason = Literal["sentence", "pause", "speaker", "limit", "end", "interrupted"]
 SessionEndReason = Literal["ended", "idle", "error"]
 
@@ -84,6 +85,20 @@ class Name(Event):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Cue(Event):
+    """An item for an interpreter: `source` as it was said, and `target` in `lang`."""
+
+    type: ClassVar[str] = "cue"
+    line: int
+    kind: CueKind
+    source: str
+    target: str
+    lang: str
+    value: str | None = None  # of a number: decimal, with its scale applied
+    at: int | None = None  # where `source` begins in the line's transcript, in code points
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class LineEnd(Event):
     type: ClassVar[str] = "line.end"
     line: int
@@ -124,6 +139,7 @@ _KINDS: dict[str, type[Event]] = {
         Target,
         Speaker,
         Name,
+        Cue,
         LineEnd,
         SessionWarning,
         SessionEnd,

@@ -1,0 +1,1 @@
+"""Help for interpreters: numbers, names and glossary terms."""
