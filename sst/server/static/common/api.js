@@ -1,0 +1,28 @@
+// The HTTP API. Paths start from this file, so a proxy may mount the server anywhere.
+
+const ROOT = new URL("../../", import.meta.url);
+
+export const url = (path) => new URL(path, ROOT);
+
+// The session of a page under s/{id}.
+export const sessionInAddress = () => location.pathname.slice(ROOT.pathname.length).split("/")[1];
+
+// Gives the JSON reply. A refusal throws an error with the server's `message`, `code` and `status`.
+export async function request(path, { bearer, json, ...options } = {}) {
+  const headers = { ...options.headers };
+  if (bearer) headers.Authorization = `Bearer ${bearer}`;
+  if (json !== undefined) {
+    headers["Content-Type"] = "application/json";
+    options.body = JSON.stringify(json);
+  }
+  let response;
+  try {
+    response = await fetch(url(path), { ...options, headers });
+  } catch (error) {
+    throw error.name === "AbortError" ? error : new Error("The server cannot be reached.");
+  }
+  const body = await response.json().catch(() => ({}));
+  if (response.ok) return body;
+  const message = body.message ?? `The server answered ${response.status}.`;
+  throw Object.assign(new Error(message), { code: body.code, status: response.status });
+}

@@ -1,0 +1,135 @@
+"""The two servers of the page tests: the real program, and one that is fed its events."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing, contextmanager
+
+import sst
+from sst.cascade import Engines
+from sst.events import Cue, LineEnd, SessionEnd, SessionStart, Source, Speaker, Target
+from sst.server.access import digest, new_secret
+from sst.server.journal import Journal
+from sst.server.records import Options, SessionRecord
+from sst.server.run import Server
+from sst.server.sessions import Sessions
+from sst.server.store import Store
+from tests.server.conftest import Api, Room
+from tests.server.programs import free_port, wait_until
+
+
+class Site(Api):
+    """`sst serve`, always on the same port and data."""
+
+    def __init__(self, folder):
+        super().__init__(free_port(), folder / "data")
+        self.log = folder / "serve.log"
+        self.process = None
+
+    def start(self, *options, **environment):
+        inherited = {name: value for name, value in os.environ.items() if name != "SST_API_KEY"}
+        place = ["--port", str(self.port), "--data", str(self.data)]
+        with self.log.open("w") as output:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "sst", "serve", *place, *options],
+                stdout=output,
+                stderr=output,
+                env=inherited | environment,
+            )
+        wait_until(lambda: "are ready" in self.log.read_text() or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log.read_text()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def close(self):
+        if self.process:
+            self.kill()
+        super().close()
+
+
+class Talk(Room):
+    """A session whose events come from the test, through the real store and stream."""
+
+    def __init__(self, api, source, targets, speakers):
+        super().__init__(api, {"id": new_secret(), "token": new_secret()})
+        record = SessionRecord(
+            id=self.id,
+            token_digest=digest(self.token),
+            source=source,
+            targets=tuple(targets),
+            latency="balanced",
+            created_at=time.time(),
+            options=Options(speakers=speakers),
+        )
+        self.url = f"{api.base_url}/s/{self.id}"
+        self.line = 0
+        self._journal = Journal(api.store, api.store.create(record))
+        self.emit(SessionStart(source=source, targets=tuple(targets), models={}))
+
+    def emit(self, *events):
+        for event in events:
+            self._journal.write(event)
+
+    def say(self, speaker=None, cues=(), **texts):
+        """A whole line, word by word: `say(en="Hello", de="Hallo")`, the spoken language first.
+
+        Each of `cues` is (kind, source, target).
+        """
+        self.line += 1
+        line, ((lang, text), *translations) = self.line, texts.items()
+        self.emit(*(Source(line=line, lang=lang, text=piece) for piece in pieces(text)))
+        if speaker:
+            self.emit(Speaker(line=line, speaker=speaker))
+        into = translations[0][0] if translations else lang
+        for kind, source, target in cues:
+            at = text.index(source)
+            self.emit(Cue(line=line, kind=kind, source=source, target=target, lang=into, at=at))
+        for lang, text in translations:
+            self.emit(*(Target(line=line, lang=lang, text=piece) for piece in pieces(text)))
+        self.emit(LineEnd(line=line, reason="sentence"))
+
+    def finish(self, reason="ended"):
+        self.emit(SessionEnd(reason=reason))
+
+
+def pieces(text):
+    """As a recogniser commits them: each word with its space, and its punctuation after it."""
+    return re.findall(r"[\u3400-\u9fff]|\s*[^\s\u3400-\u9fff,.?!，。]+|\s*\S", text)
+
+
+class Stage(Api):
+    def talk(self, source="en", targets=("de",), speakers=False):
+        """With `source=None` it is a two-way session between `targets`."""
+        return Talk(self, source, targets, speakers)
+
+
+class _Modelless(Sessions):
+    async def load_default_models(self):
+        self.ready = True
+
+
+@contextmanager
+def staged(data):
+    settings = sst.load_settings()
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        closing(Store(data)) as store,
+        closing(_Modelless(settings, store, Engines(settings))) as sessions,
+        Stage(listener.getsockname()[1], data) as stage,
+    ):
+        stage.store = store
+        server = Server(sessions, None)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            wait_until(lambda: sessions.ready)
+            yield stage
+        finally:
+            server.should_exit = True
+            thread.join()
