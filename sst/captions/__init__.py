@@ -1,1 +1,1 @@
-"""Events as text for people and their programs: lines, transcripts and speaker turns."""
+"""Events as text for people and their programs: lines, subtitles, documents and live captions."""

@@ -2,8 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sst.events import Event, LineEnd, Name, Source, Speaker, Target, Tentative
+
+
+class Spoken(NamedTuple):
+    """When the characters of a line's source from `first` to before `stop` were said."""
+
+    first: int
+    stop: int
+    start_s: float
+    end_s: float
 
 
 @dataclass
@@ -18,6 +28,7 @@ class Line:
     speaker: str = ""  # the slot's name, if it has one
     start_s: float | None = None
     end_s: float | None = None
+    spoken: list[Spoken] = field(default_factory=list)
 
     def text(self, lang: str) -> str:
         return (self.source if lang == self.lang else self.targets.get(lang, "")).strip()
@@ -56,6 +67,9 @@ class OpenLines:
             line.start_s = line.start_s if line.source else event.start_s
             line.source += event.text
             line.lang, line.end_s, line.tentative = event.lang, event.end_s, ""
+            if event.start_s is not None and event.end_s is not None and event.text.strip():
+                first = len(line.source) - len(event.text.lstrip())
+                line.spoken.append(Spoken(first, len(line.source), event.start_s, event.end_s))
         elif isinstance(event, Target):
             line.targets[event.lang] = line.targets.get(event.lang, "") + event.text
         elif isinstance(event, Speaker):

@@ -1,12 +1,17 @@
 """Results for files and pipes. Each piece is flushed, since someone may be waiting for it."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import PurePath
 from typing import Protocol, TextIO
 
 from sst.captions.lines import Line, OpenLines
 from sst.captions.rttm import as_rttm
-from sst.events import Event, Name, SessionEnd, SessionWarning
+from sst.captions.talk import chosen_language
+from sst.errors import ConfigError
+from sst.events import Event, Name, SessionEnd, SessionWarning, Tentative
+
+EXPORTS = ("srt", "vtt", "docx")
 
 
 class Writer(Protocol):
@@ -24,7 +29,7 @@ class JsonLinesWriter:
 class TranscriptWriter:
     """Each finished line; with translations, a labelled row per language and then a blank one."""
 
-    def __init__(self, out: TextIO, source: str, targets: Sequence[str]) -> None:
+    def __init__(self, out: TextIO, source: str | None, targets: Sequence[str]) -> None:
         self._out = out
         self._source = source
         self._targets = targets
@@ -35,9 +40,10 @@ class TranscriptWriter:
         if isinstance(event, Name) and event.speaker in self._lines.finished_slots:
             print(introduction(event), end="\n\n" if self._targets else "\n", file=self._out)
         for line in self._lines.add(event):
-            text = line.credited(self._source)
+            spoken = self._source or line.lang
+            text = line.credited(spoken)
             if self._targets:
-                languages = self._source, *self._targets
+                languages = dict.fromkeys([spoken, *self._targets])
                 text = "".join(f"[{lang}] {line.credited(lang)}\n" for lang in languages)
             print(text, file=self._out, flush=True)
 
@@ -55,6 +61,46 @@ class RttmWriter:
         self._finished += self._lines.add(event)
         if isinstance(event, SessionEnd):
             self._out.writelines(as_rttm(map(self._lines.named, self._finished), self._recording))
+
+
+class ExportWriter:
+    """One of `EXPORTS`. It writes at the end, when every name is known."""
+
+    def __init__(self, out: TextIO, form: str, lang: str | None, title: str) -> None:
+        self._out, self._form, self._lang, self._title = out, form, lang, title
+        self._events: list[Event] = []
+
+    def write(self, event: Event) -> None:
+        report_warning(event)
+        if not isinstance(event, Tentative):
+            self._events.append(event)
+        if isinstance(event, SessionEnd):
+            self._export()
+
+    def _export(self) -> None:
+        if self._form == "docx":
+            from sst.captions.document import as_docx
+
+            self._out.buffer.write(as_docx(self._events, self._lang, self._title))
+        else:
+            from sst.captions.subtitles import as_srt, as_vtt
+
+            render = as_srt if self._form == "srt" else as_vtt
+            self._out.writelines(render(self._events, self._lang))
+
+
+def check_export(
+    form: str, lang: str | None, languages: Iterable[str | None], output: str | None
+) -> str | None:
+    """The code for `lang`, one of `languages`. Refuses now what would fail after the work."""
+    if lang and form not in EXPORTS:
+        raise ConfigError(f"--lang needs --format {'|'.join(EXPORTS)}")
+    if form == "docx" and output in (None, "-") and sys.stdout.isatty():
+        raise ConfigError("a Word document is not for the terminal: add -o FILE.docx")
+    suffix = PurePath(output or "").suffix[1:].lower()
+    if suffix in EXPORTS and suffix != form:
+        print(f"sst: warning: writing {form}; for {suffix}, use --format {suffix}", file=sys.stderr)
+    return chosen_language(lang, languages)
 
 
 class AlignedWriter:

@@ -1,8 +1,9 @@
 """What a session has committed so far, as a download."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from sst.captions.lines import lines_of
+from sst.captions.plain import one_row
 from sst.events import Event, Source, Target
 
 
@@ -12,10 +13,11 @@ def as_jsonl(events: Iterable[Event], lang: str | None) -> Iterator[str]:
             yield event.to_json() + "\n"
 
 
-def as_text(events: Iterable[Event], languages: list[str]) -> Iterator[str]:
+def as_text(events: Iterable[Event], languages: Sequence[str]) -> Iterator[str]:
     """A row for each line in each language; with several, a blank row parts the lines."""
     lines = (line for line in lines_of(events) if any(map(line.text, languages)))
     for index, line in enumerate(lines):
         if index and len(languages) > 1:
             yield "\n"
-        yield from (line.credited(lang) + "\n" for lang in languages if line.text(lang))
+        spoken_first = sorted(filter(line.text, languages), key=lambda lang: lang != line.lang)
+        yield from (one_row(line.credited(lang)) + "\n" for lang in spoken_first)

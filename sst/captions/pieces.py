@@ -1,0 +1,104 @@
+"""Committed words into live captions: long enough to read, and never held for long."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sst.captions.breaks import (
+    Break,
+    Word,
+    cost_between,
+    row_width,
+    without_leading_punctuation,
+    words_of,
+)
+from sst.captions.plain import single_spaced
+from sst.events import Event, LineEnd, Source, Target
+
+WAIT_S = 2.0  # for the end of a clause
+_LOOK_BACK = 3  # words that may stay behind when the wait is over, for a better break
+
+
+class Piece(NamedTuple):
+    text: str
+    at: float  # when its first word was committed
+    is_last: bool  # of its sentence or line
+
+
+@dataclass
+class Pending:
+    """What a line has that is not yet in a piece."""
+
+    is_translation: bool
+    text: str = ""
+    first_at: float = 0.0
+    last_at: float = 0.0
+    is_complete: bool = False
+    has_ended: bool = False
+
+
+class Pieces:
+    """All of its state is in `lines`, so that a caller can store it."""
+
+    def __init__(self, lang: str, lines: dict[int, Pending]) -> None:
+        self._lang = lang
+        self._lines = lines
+        self._width = row_width(lang)
+
+    def add(self, event: Event, now: float) -> None:
+        if isinstance(event, LineEnd) and (ended := self._lines.get(event.line)):
+            ended.is_complete = ended.has_ended = True
+        elif isinstance(event, Source | Target):
+            is_translation = isinstance(event, Target) or event.lang != self._lang
+            line = self._lines.setdefault(event.line, Pending(is_translation))
+            if event.lang == self._lang:
+                self._append(line, single_spaced(event.text), now)
+            # Lines are recognised in order, and translated in order.
+            for number, earlier in self._lines.items():
+                if number < event.line and (
+                    isinstance(event, Target) or not earlier.is_translation
+                ):
+                    earlier.is_complete = True
+
+    def take(self, now: float, is_over: bool = False) -> Iterator[Piece]:
+        """The pieces that are due; with `is_over`, all that is left."""
+        is_in_turn = True  # a reply waits for the translation of what it answers, but not for long
+        for number, line in sorted(self._lines.items()):
+            line.is_complete |= is_over
+            if is_in_turn or now - line.first_at >= WAIT_S:
+                while line.text and (piece := self._cut(line, now)):
+                    yield piece
+            is_in_turn &= line.is_complete
+            if line.has_ended and not line.text:
+                del self._lines[number]
+
+    def _append(self, line: Pending, text: str, now: float) -> None:
+        if not line.text:
+            text, line.first_at = without_leading_punctuation(text), now
+        line.text, line.last_at = single_spaced(line.text + text), now
+
+    def _cut(self, line: Pending, now: float) -> Piece | None:
+        text, most = line.text, 2 * self._width
+        words = words_of(text[: 2 * most], self._lang)
+        ending = cost_between(text[words[-1].first : words[-1].stop], "", self._lang)
+        is_clause = ending == Break.AFTER_CLAUSE and len(text) >= self._width / 2
+        if words[-1].stop > most:
+            fitting = [word for word in words[1:] if word.first <= most]
+            stop = _best([word for word in fitting if word.first >= most / 3] or fitting)
+        elif line.is_complete or ending == Break.AFTER_SENTENCE:
+            stop = len(text)
+        elif is_clause or now - line.last_at >= WAIT_S:
+            stop = len(text)
+        elif now - line.first_at >= WAIT_S and len(words) > 1:
+            stop = _best(words[1:][-_LOOK_BACK:])  # the last word stays, for its punctuation
+        else:
+            return None
+        is_last = stop == len(text) and (line.is_complete or ending == Break.AFTER_SENTENCE)
+        piece = Piece(text[:stop].rstrip(), line.first_at, is_last)
+        line.text, line.first_at = text[stop:], line.last_at
+        return piece
+
+
+def _best(words: list[Word]) -> int:
+    """Where the rest begins: at the cheapest break, and the latest of those."""
+    return min(reversed(words), key=lambda word: word.cost).first

@@ -1,0 +1,20 @@
+"""Keeping a name or a transcript mere text, whatever it holds."""
+
+import re
+
+# Besides white space: control characters, and the others that XML and UTF-8 cannot hold.
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
+_FULL_WIDTH = str.maketrans("<>{}\\", "＜＞｛｝＼")
+
+
+def single_spaced(text: str) -> str:
+    return _BLANKS.sub(" ", text)
+
+
+def one_row(text: str) -> str:
+    return single_spaced(text).strip()
+
+
+def without_markup(text: str) -> str:
+    """For formats that have tags but no escapes: what could form one becomes its wide twin."""
+    return text.translate(_FULL_WIDTH)

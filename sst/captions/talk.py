@@ -1,0 +1,58 @@
+"""All that a session has committed, for the formats that are written from the whole."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from sst.captions.lines import Line, lines_of
+from sst.errors import ConfigError
+from sst.events import Event, SessionStart
+from sst.languages import normalise
+
+
+@dataclass
+class Talk:
+    """It keeps the lines, and lets their events go."""
+
+    source: str | None = None
+    targets: Sequence[str] = ()
+    lines: list[Line] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, events: Iterable[Event]) -> Self:
+        talk = cls()
+        talk.lines = lines_of(talk._noting(events))
+        return talk
+
+    @property
+    def languages(self) -> list[str]:
+        spoken = (line.lang for line in self.lines)
+        return list(dict.fromkeys(filter(None, [self.source, *self.targets, *spoken])))
+
+    @property
+    def main_language(self) -> str:
+        """What an audience reads unless it chooses."""
+        return next(iter([*self.targets, *self.languages]), "")
+
+    def _noting(self, events: Iterable[Event]) -> Iterator[Event]:
+        for event in events:
+            if isinstance(event, SessionStart):
+                self.source, self.targets = event.source, event.targets
+            yield event
+
+
+def chosen_language(name: str | None, languages: Iterable[str | None]) -> str | None:
+    """The code for `name`, if one is given. It must be among a session's source and targets."""
+    if not name:
+        return None
+    lang, known = normalise(name), list(dict.fromkeys(filter(None, languages)))
+    if lang not in known:
+        raise ConfigError(f"This session has no text in {lang!r}, only in {', '.join(known)}.")
+    return lang
+
+
+def regional_tag(lang: str) -> str:
+    """With its likeliest country, as in de-DE, which other programs ask for."""
+    from langcodes import Language
+
+    return f"{lang}-{Language.get(lang).maximize().territory}"
