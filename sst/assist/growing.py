@@ -1,0 +1,99 @@
+"""A line that is still being spoken, for readers whose answers must not depend on its cuts.
+
+Looking past the end of an open line raises `UndecidedError`. So whatever a reader concludes
+without that error, it would also conclude from every longer text.
+"""
+
+import re
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+HAN = "\u3007\u3400-\u9fff"
+_UNSPACED = f"{HAN}\u3040-\u30ff"
+_LETTERS = rf"(?:[^\W\d_¼-¾⅐-⅞{_UNSPACED}][\u0300-\u036f]*)+"
+_TOKEN = re.compile(rf"\s*(\d+(?:[.,．:/'’\u00a0\u202f]\d+)*|{_LETTERS}(?:['’]{_LETTERS})*|\S)")
+_LOOK_BACK = 48  # characters
+
+
+class UndecidedError(Exception):
+    """The answer depends on text that has not come yet."""
+
+
+class Token(NamedTuple):
+    """A word, digits with their separators, or one other character. Empty beyond the line."""
+
+    text: str
+    start: int
+    end: int
+
+    @property
+    def key(self) -> str:
+        return self.text.lower()
+
+
+@dataclass(frozen=True)
+class Growing:
+    """`text` up to `end`. It grows by whole words, so its last token is complete."""
+
+    text: str
+    end: int
+    is_closed: bool
+
+    def character(self, at: int) -> str:
+        if at < self.end:
+            return self.text[at]
+        if self.is_closed:
+            return ""
+        raise UndecidedError
+
+    def token(self, at: int) -> Token:
+        """The first token from `at` on."""
+        if found := _TOKEN.match(self.text, at, self.end):
+            return Token(found[1], *found.span(1))
+        if self.is_closed:
+            return Token("", self.end, self.end)
+        raise UndecidedError
+
+    def before(self, at: int) -> Token:
+        """The last token that ends by `at`."""
+        found = list(_TOKEN.finditer(self.text, max(at - _LOOK_BACK, 0), at))
+        return Token(found[-1][1], *found[-1].span(1)) if found else Token("", 0, 0)
+
+    def after(self, at: int, *words: Container[str]) -> int | None:
+        """Where the next tokens end, if each is among its `words`."""
+        for choices in words:
+            token = self.token(at)
+            if not token.text or token.key not in choices:
+                return None
+            at = token.end
+        return at
+
+
+def keys_of(phrase: str) -> tuple[str, ...]:
+    return tuple(token.lower() for token in _TOKEN.findall(phrase))
+
+
+def words(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+class Phrases(Generic[T]):
+    """Phrases and their meanings. Reads no further than a longer phrase is possible."""
+
+    def __init__(self, meanings: Mapping[str, T]) -> None:
+        self._meanings = {keys_of(phrase): meaning for phrase, meaning in meanings.items()}
+        self._beginnings = {keys[:n] for keys in self._meanings for n in range(1, len(keys))}
+
+    def read(self, line: Growing, at: int) -> tuple[T, int] | None:
+        """The meaning of the longest phrase from `at` on, and its end."""
+        longest = None
+        keys: tuple[str, ...] = ()
+        while not keys or keys in self._beginnings:
+            token = line.token(at)
+            keys, at = (*keys, token.key), token.end
+            if keys in self._meanings:
+                longest = self._meanings[keys], at
+        return longest

@@ -1,0 +1,1 @@
+"""Names of people, places and organisations, by spelling and dictionaries. No model runs."""

@@ -1,0 +1,1 @@
+"""Numbers in a growing line: their values, and how another language writes them."""

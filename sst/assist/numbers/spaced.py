@@ -1,0 +1,170 @@
+"""Quantities in languages written with spaces: a numeral with its sign and unit, in context."""
+
+from dataclasses import replace
+
+from sst.assist.growing import Growing, Token, words
+from sst.assist.numbers.cldr import months
+from sst.assist.numbers.numerals import Numerals
+from sst.assist.numbers.quantity import Quantity, Reading, alone, amount, as_range
+from sst.assist.numbers.signs import is_in_code, read_sign
+from sst.assist.numbers.units import DURATIONS, is_money, units_of
+
+_DASHES = words("- – ~")
+_ENDINGS = {"s": "decade", "er": "decade", "ern": "decade"} | dict.fromkeys(
+    ("st", "nd", "rd", "th", "e", "ème", "º", "ª"), "ordinal"
+)
+_MONEY_SCALES = {"k": 10**3, "m": 10**6, "b": 10**9}
+_VAGUE_AFTER_ONE = words("day second minute")  # "one day we will"
+_MEASURING = words("for in within after takes took")
+
+
+class SpacedNumbers:
+    def __init__(self, language: str) -> None:
+        self._numerals, self._units = Numerals(language), units_of(language)
+        self._language, self._grammar = language, self._numerals.grammar
+
+    def read(self, line: Growing, token: Token) -> Reading:
+        low = self._quantity(line, token)
+        if not isinstance(low, Quantity):
+            return Reading(low or token.end)
+        if end := self._row_end(line, low):
+            return Reading(end)
+        link, before = line.token(low.end), line.before(low.start).key
+        is_between = link.key in self._grammar.joiners and before in self._grammar.between
+        is_dash = link.text in _DASHES and (link.text != "-" or link.start == low.end)
+        if low.form == "amount" and (is_between or is_dash or link.key in self._grammar.through):
+            high = self._quantity(line, line.token(link.end))
+            if isinstance(high, Quantity) and self._counts(line, high) and before != "by":
+                return as_range(low, high)
+        return alone(low) if self._counts(line, low) else Reading(token.end)
+
+    def _quantity(self, line: Growing, first: Token) -> Quantity | int | None:
+        sign, at = read_sign(line, first, self._numerals)
+        currency, at = self._units.before.read(line, at) or (None, at)
+        if currency and not sign:
+            sign, at = read_sign(line, line.token(at), self._numerals)
+        token = line.token(at)
+        if currency and not token.text[:1].isdecimal():
+            return None
+        if not (sign or currency) and token.text[:1].isdecimal() and is_in_code(line, token):
+            return token.end
+        number = self._numerals.read(line, token)
+        if isinstance(number, Quantity):
+            number = self._with_unit(line, replace(number, unit=currency))
+        if not isinstance(number, Quantity) or (sign and not self._counts(line, number)):
+            return None if first != token else number
+        if sign == "-":
+            return replace(number, start=first.start, value=-number.value)
+        return replace(number, start=first.start, mark=sign)
+
+    def _with_unit(self, line: Growing, number: Quantity) -> Quantity | int | None:
+        token = self._numerals.word(line, number.end)
+        is_glued = token.start == number.end and token.text.isalpha() and token.text.isascii()
+        if is_glued and (number.unit or token.text == "k") and token.key in _MONEY_SCALES:
+            scale = _MONEY_SCALES[token.key]
+            scaled = amount(number.start, token.end, number.value * scale)
+            return self._with_unit(line, replace(scaled, scale=scale, unit=number.unit))
+        if token.start == number.end and token.key in _ENDINGS and number.value.denominator == 1:
+            if _ENDINGS[token.key] == "ordinal":
+                return amount(number.start, token.end, number.value, "ordinal")
+            is_decade = number.value % 10 == 0 and number.value not in (100, 1000)
+            return (
+                amount(number.start, token.end, number.value, "decade") if is_decade else token.end
+            )
+        if number.form == "fraction" and token.key in self._grammar.articles:  # "half an hour"
+            token = line.token(token.end)
+        elif number.scale > 1000 and token.key in self._grammar.of:  # "millions de dollars"
+            token = line.token(token.end)
+        unit, end = self._units.after.read(line, token.start) or (None, number.end)
+        if unit is None or number.form in ("decade", "ordinal"):
+            return token.end if is_glued else self._without_unit(line, number)
+        if is_glued and token.key == "m":
+            return token.end  # metres or millions
+        if number.form == "year":  # "twenty thirty percent"
+            return number if unit in DURATIONS and not line.text.endswith("s", 0, end) else end
+        if unit.endswith(("noon", "-of-day")) and number.value.denominator != 1:
+            return end  # "14.30 Uhr"
+        if number.unit and not is_money(unit):
+            return number
+        return self._with_remainder(line, number.with_unit(unit, end))
+
+    def _without_unit(self, line: Growing, number: Quantity) -> Quantity | int:
+        written = line.text[number.start : number.end]
+        if self._language == "de" and "." in written and written[-1].isdecimal():
+            if number.value.denominator != 1 and line.character(number.end) == ".":
+                return number.end  # "am 3.10."
+        elif self._language == "de" and written.isdecimal() and line.character(number.end) == ".":
+            return (
+                replace(number, form="ordinal")
+                if line.token(number.end + 1).text in months("de")
+                else number
+            )
+        return number
+
+    def _with_remainder(self, line: Growing, number: Quantity) -> Quantity | int:
+        """What follows the unit and still belongs to the amount."""
+        if number.unit in ("degree", "celsius", "fahrenheit") and self._grammar.below_zero:
+            if end := line.after(number.end, *self._grammar.below_zero):
+                return replace(number, end=end, value=-number.value)
+        elif number.unit in DURATIONS and (share := self._numerals.share_after(line, number.end)):
+            return replace(number, end=share[1], value=number.value + share[0])
+        elif number.unit == "hour-of-day" and self._language == "de":
+            minutes = self._numerals.read(line, line.token(number.end))
+            if isinstance(minutes, Quantity) and 1 < minutes.value < 60:
+                return minutes.end
+        return number
+
+    def _row_end(self, line: Growing, first: Quantity) -> int | None:
+        """Of three or more digits spoken one by one, which spell a code."""
+        token = line.token(first.start)
+        if token.end != first.end or first.value > 9 or self._numerals.value_of(token) is None:
+            return None
+        said = [token]
+        while len(said) < 24:
+            token = self._numerals.word(line, said[-1].end)
+            if (
+                self._numerals.value_of(token) not in range(10)
+                and token.key not in self._grammar.zeros
+            ):
+                break
+            said.append(token)
+        return said[-1].end if len(said) > 2 else None
+
+    def _counts(self, line: Growing, number: Quantity) -> bool:
+        """Whether its words are used as a number here."""
+        grammar, first, before = self._grammar, line.token(number.start), line.before(number.start)
+        if before.key in grammar.clock and number.value <= 12 and number.unit is None:
+            if self._language == "de" or line.before(before.start).key in ("half", "quarter"):
+                return False
+        if number.mark or number.value < 0 or not first.text.isalpha():
+            return True
+        is_bare = number.unit is None and number.scale == 1
+        if first.key in grammar.points:
+            return not is_bare
+        if number.value == 0.5 and first.key in grammar.halves | grammar.articles:
+            return not is_bare or line.token(number.end).key in grammar.of
+        if number.numeral_end != first.end:
+            return True
+        if first.key in grammar.articles:
+            return number.unit is not None and number.unit not in DURATIONS | {
+                "hour-of-day",
+                "foot",
+            }
+        if is_bare and first.text.istitle() and before.text.isalpha():
+            return False  # part of a name, or a German noun: "Formula One", "außer Acht"
+        return first.key != "one" or self._counts_one(line, number, before)
+
+    def _counts_one(self, line: Growing, one: Quantity, before: Token) -> bool:
+        grammar = self._grammar
+        if one.unit and one.unit not in _VAGUE_AFTER_ONE:
+            return before.key != "no"
+        if (
+            before.key in grammar.limiters
+            and line.before(before.start).key not in grammar.determiners
+        ):
+            return line.token(one.end).key not in grammar.of
+        if one.unit or before.key in grammar.determiners:
+            return one.unit is not None and before.key in _MEASURING
+        at = line.after(one.end, {"in"}) or line.after(one.end, {"out"}, {"of"})
+        among = line.token(line.after(at, {"every"}) or at) if at else None
+        return among is not None and isinstance(self._numerals.read(line, among), Quantity)
