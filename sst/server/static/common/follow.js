@@ -4,11 +4,12 @@ import { request, url } from "./api.js";
 
 const TYPES = ["session.start", "source", "target", "tentative", "speaker", "name", "cue", "line.end", "warning", "session.end"];
 const SILENCE_MS = 12_000; // two heartbeats missed: the link is dead, though nothing has said so
+const RECENT_MS = 30_000; // what was missed in a shorter break is still news
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 4000;
 
 // Resolves with `session.end`, or with null if the session is gone or `signal` aborts.
-//   onEvent(event, isLive)  `isLive` is false for what had happened before the page asked
+//   onEvent(event, isLive)  `isLive` is false for history: before the page opened, or in a long break
 //   onState(state)          "connecting", "live", "lost", "ended" or "deleted"
 //   onHeartbeat(heartbeat)
 //   tail                    starts that many lines before the end
@@ -25,6 +26,7 @@ class Follower {
   #timer;
   #state;
   #heardAt = 0;
+  #liveAt = 0;
   #retryMs = FIRST_RETRY_MS;
   #after = 0;
   #history = []; // held until it is whole, since a tail cannot be resumed half-way
@@ -71,7 +73,7 @@ class Follower {
     } else if (this.#history) {
       this.#history.push(event);
     } else {
-      this.#deliver(event, true);
+      this.#deliver(event, Date.now() - this.#liveAt < RECENT_MS);
     }
     if (event.type === "session.end") {
       this.#deliverHistory();
@@ -81,6 +83,7 @@ class Follower {
 
   #caughtUp(heartbeat) {
     this.#retryMs = FIRST_RETRY_MS;
+    this.#liveAt = Date.now();
     this.#deliverHistory();
     this.#options.onHeartbeat?.(heartbeat);
     this.#report("live");

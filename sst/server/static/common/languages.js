@@ -15,8 +15,9 @@ export const direction = (code) => (RIGHT_TO_LEFT.has(new Intl.Locale(code).maxi
 // The attributes of an element that holds text in this language.
 export const writtenIn = (code) => ({ lang: code, dir: direction(code) });
 
-// The first of the browser's languages that is among `codes`.
-export function preferred(codes) {
-  const base = (code) => code.split("-")[0];
-  return navigator.languages.map((wish) => codes.find((code) => base(code) === base(wish))).find(Boolean);
+// The first of `wishes` that is among `codes`, whatever its region or script.
+export function preferred(codes, wishes = navigator.languages) {
+  const base = (code) => code.toLowerCase().split(/[-_]/)[0];
+  const match = (wish) => codes.find((code) => code === wish) ?? codes.find((code) => base(code) === base(wish));
+  return wishes.map(match).find(Boolean);
 }

@@ -29,6 +29,10 @@ export class Transcript {
     return [...new Set([this.source, ...this.targets])].filter(Boolean);
   }
 
+  line(number) {
+    return this.#lines.get(number);
+  }
+
   // The language of a line's first translation, or its own.
   targetOf(line) {
     return this.targets.find((lang) => lang !== line.lang) ?? line.lang;
