@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
+from sst.config.captions import CaptionSettings
 from sst.config.cascade import PRESETS, AsrSettings, EndpointSettings, Latency, MtSettings
 from sst.config.section import ANY_CASE, Section
 from sst.config.server import ServerSettings
@@ -25,6 +26,7 @@ class Settings(Section):
     endpoint: EndpointSettings = EndpointSettings()
     speakers: SpeakerSettings = SpeakerSettings()
     server: ServerSettings = ServerSettings()
+    captions: CaptionSettings = CaptionSettings()
 
     def with_latency(self, latency: str) -> "Settings":
         """These settings with another preset's values in place of the ones that presets decide."""

@@ -32,30 +32,9 @@ Hosts = Annotated[
 
 
 class CaptionSettings(Section):
-    zoom_hosts: def _checked_proxy(url: SecretStr) -> SecretStr:
-    parts = urlsplit(url.get_secret_value())
-    if url and (parts.scheme not in ("http", "https") or not parts.hostname):
-        raise ValueError("it should be a URL such as http://proxy.example.org:3128")
-    return url
-
-
-Hosts = Field((), description="more hosts that take captions as Zoom does")
-    teams_hosts: def _checked_proxy(url: SecretStr) -> SecretStr:
-    parts = urlsplit(url.get_secret_value())
-    if url and (parts.scheme not in ("http", "https") or not parts.hostname):
-        raise ValueError("it should be a URL such as http://proxy.example.org:3128")
-    return url
-
-
-Hosts = Field((), description="more hosts that take captions as Teams does")
-    youtube_hosts: def _checked_proxy(url: SecretStr) -> SecretStr:
-    parts = urlsplit(url.get_secret_value())
-    if url and (parts.scheme not in ("http", "https") or not parts.hostname):
-        raise ValueError("it should be a URL such as http://proxy.example.org:3128")
-    return url
-
-
-Hosts = Field((), description="more hosts that take captions as YouTube does")
+    zoom_hosts: Hosts = Field((), description="more hosts that take captions as Zoom does")
+    teams_hosts: Hosts = Field((), description="more hosts that take captions as Teams does")
+    youtube_hosts: Hosts = Field((), description="more hosts that take captions as YouTube does")
     proxy_url: Annotated[SecretStr, AfterValidator(_checked_proxy)] = Field(
         SecretStr(""), description="the HTTP proxy that pushes go through; empty: none"
     )
