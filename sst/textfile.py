@@ -1,8 +1,9 @@
-"""Reading the text files that users hand over: UTF-8, with any line ending."""
+"""Reading the text files that users hand over."""
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,9 +14,42 @@ MAX_CHARACTERS = 50_000_000
 # A byte that is not UTF-8 arrives as a lone surrogate; a NUL means UTF-16 or binary data.
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
+# What Windows saves these languages in. Offered for every file, they would misread short ones.
+_CODE_PAGES = {
+    "cp874": ("th",),
+    "cp932": ("ja",),
+    "cp949": ("ko",),
+    "cp950": ("zh",),
+    "cp1250": ("cs", "hr", "hu", "pl", "ro", "sk", "sl"),
+    "cp1251": ("be", "bg", "mk", "ru", "sr", "uk"),
+    "cp1253": ("el",),
+    "cp1254": ("tr",),
+    "cp1255": ("he",),
+    "cp1256": ("ar", "fa", "ur"),
+    "cp1257": ("et", "lt", "lv"),
+}
+
+
+def decode(data: bytes, languages: Sequence[str]) -> str:
+    """The text of a file in `languages`, as a spreadsheet or an editor saved it."""
+    import chardet
+
+    pages = [page for page, codes in _CODE_PAGES.items() if set(codes) & set(languages)]
+    encoding = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=[*_ENCODINGS, *pages],
+        no_match_encoding=None,
+    )["encoding"]
+    if encoding is not None:
+        with suppress(UnicodeError):
+            return data.decode(encoding)
+    raise InputError("this is not text in a known encoding; save it as XLSX or as UTF-8 CSV")
+
 
 def read_lines(path: str | Path) -> list[str]:
-    """The file's lines without their endings; `MAX_CHARACTERS` in all at most."""
+    """A UTF-8 file's lines without their endings; `MAX_CHARACTERS` in all at most."""
     try:
         with Path(path).open("rb") as file:
             return list(stream_lines(file, str(path)))

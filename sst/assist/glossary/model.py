@@ -76,25 +76,20 @@ def within_limits(entries: Iterable[Entry]) -> tuple[Entry, ...]:
     return tuple(kept)
 
 
-def length_fault(terms: Iterable[str]) -> str | None:
-    if any(len(term) > limits.MAX_TERM_CHARACTERS for term in terms):
-        return f"a term is over the limit of {limits.MAX_TERM_CHARACTERS} characters"
-    return None
-
-
 def _entry(data: object, number: int) -> Entry:
     if not isinstance(data, dict):
         raise InputError(f"glossary entry {number} must map languages to terms")
     entry: dict[str, tuple[str, ...]] = {}
     for language, written in data.items():
         if isinstance(written, str):
+            limits.check(len(written), limits.MAX_CELL_CHARACTERS, "characters in a cell")
             terms = split_synonyms(written)
         elif isinstance(written, list) and all(isinstance(term, str) for term in written):
             terms = list(filter(None, map(tidy, written)))
         else:
             raise InputError(f"glossary entry {number}: terms must be text, or lists of text")
-        if fault := length_fault(terms):
-            raise InputError(f"glossary entry {number}: {fault}")
+        if any(map(limits.is_too_long, terms)):
+            raise InputError(f"glossary entry {number}: {limits.TOO_LONG}")
         try:
             code = normalise(tidy(str(language))[:80])
         except ConfigError as error:

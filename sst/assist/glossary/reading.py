@@ -1,12 +1,28 @@
-"""From a file to a `Glossary`."""
+"""From a file to a `Glossary`. Its content tells its format, whatever its name."""
 
-import csv
+import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from sst import textfile
 from sst.assist.glossary import limits
+from sst.assist.glossary.collecting import Collector
+from sst.assist.glossary.delimited import read_delimited
 from sst.assist.glossary.model import Glossary
+from sst.assist.glossary.rows import read_tables
+from sst.assist.glossary.tbx import read_tbx
 from sst.errors import InputError
+from sst.languages import normalise
+
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_NOT_READ = {
+    b"\xd0\xcf\x11\xe0": "an old Office file (.xls, .doc), or one locked with a password",
+    b"%PDF-": "a PDF",
+    b"{\\rtf": "a rich text (RTF) document",
+}
+_XML = re.compile(r"\s*<(\?xml|!--|!doctype|martif|tbx|tmx|html)", re.IGNORECASE)
+_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{])')
 
 
 def read_glossary(path: str | Path, languages: Sequence[str]) -> Glossary:
@@ -20,9 +36,37 @@ def read_glossary(path: str | Path, languages: Sequence[str]) -> Glossary:
 
 
 def parse_glossary(data: bytes, name: str, languages: Sequence[str]) -> Glossary:
-    """The same for a file's bytes."""
+    """The same for a file's bytes. `name` only appears in errors."""
+    codes = tuple(dict.fromkeys(map(normalise, languages)))
+    try:
+        return _parse(data, codes)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error.__cause__
+
+
+def _parse(data: bytes, languages: Sequence[str]) -> Glossary:
     limits.check(len(data), limits.MAX_BYTES, "bytes")
-    rows = list(csv.reader(data.decode("utf-8-sig", "replace").splitlines()))
-    if rows and set(rows[0]) >= set(languages):
-        languages = rows.pop(0)
-    return Glossary.from_dict({"entries": [dict(zip(languages, r, strict=False)) for r in rows]})
+    for signature, kind in _NOT_READ.items():
+        if data.startswith(signature):
+            raise InputError(f"this is {kind}; save its terms as XLSX or CSV")
+    collector = Collector(languages)
+    if data.startswith(_ZIP):
+        from sst.assist.glossary.workbook import read_workbook
+
+        read_tables(read_workbook(data), collector)
+    elif _JSON.match(text := textfile.decode(data, languages)):
+        return _from_json(text)
+    elif _XML.match(text):
+        read_tbx(text, collector)
+    elif text:
+        read_tables([read_delimited(text, languages)], collector)
+    return collector.glossary()
+
+
+def _from_json(text: str) -> Glossary:
+    limits.check(sum(map(text.count, "[{,")), 2 * limits.MAX_CELLS, "JSON values")
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the JSON is damaged: {error}") from None
+    return Glossary.from_dict(data)

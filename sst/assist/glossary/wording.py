@@ -7,6 +7,7 @@ _BRACKETED = r"[(（\[]([^()（）\[\]]*)[)）\]]"
 # A comma or a bare slash belongs to too many terms: "Food, Drug and Cosmetic Act", "km/h".
 _BRACKETS_OR_SEPARATOR = re.compile(rf"{_BRACKETED}|(?P<separator>[;；|\n\r]|\s[/／]\s)")
 _BRACKETS = re.compile(_BRACKETED)
+_NO_TERM = re.compile(r"[-–—?？.:/… ]*|#N/A|#NV|#[A-Z/0]+[!?]")
 _HAN = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 # "truck (US)" says where the word is used.
 _REGIONS = frozenset({"AE", "AmE", "AT", "BE", "BrE", "CH", "DE", "GB", "UK", "US"})
@@ -18,14 +19,14 @@ def tidy(text: str) -> str:
 
 
 def split_synonyms(cell: str) -> list[str]:
-    """The terms in a cell. A dash or a question mark in place of one is none."""
+    """The terms in a cell. A dash, a question mark or a formula's error is none."""
     pieces, start = [], 0
     for match in _BRACKETS_OR_SEPARATOR.finditer(cell):
         if match["separator"]:
             pieces.append(cell[start : match.start()])
             start = match.end()
     pieces.append(cell[start:])
-    return [term for term in map(tidy, pieces) if term.strip("-–—?？./… ")]
+    return [term for term in map(tidy, pieces) if not _NO_TERM.fullmatch(term)]
 
 
 def plain(term: str) -> str:
