@@ -72,9 +72,7 @@ def cost_between(before: str, after: str, lang: str) -> Break:
         return Break.IN_PHRASE
     if _SENTENCE_END.search(before[-4:]):
         # An ordinal or an abbreviation, where the next word shows that the sentence goes on.
-        goes_on = before.endswith(".") and (
-            after[:1].islower() or (after and before[:-1].isdigit())
-        )
+        goes_on = before.endswith(".") and (after[:1].islower() or before[-2:-1].isdigit())
         return Break.IN_PHRASE if goes_on else Break.AFTER_SENTENCE
     if _CLAUSE_END.search(before[-4:]):
         return Break.AFTER_CLAUSE
@@ -84,8 +82,8 @@ def cost_between(before: str, after: str, lang: str) -> Break:
 
 
 def without_leading_punctuation(text: str) -> str:
-    """Less what closes words that are no longer there."""
-    while closing := _CLOSES.match(text):
+    """Less what closes words that are no longer there. A per cent sign still says something."""
+    while (closing := _CLOSES.match(text)) and closing[0] not in "%％":
         text = text[closing.end() :]
     return text.lstrip()
 

@@ -60,11 +60,10 @@ class Pieces:
                 ):
                     earlier.is_complete = True
 
-    def take(self, now: float, is_over: bool = False) -> Iterator[Piece]:
-        """The pieces that are due; with `is_over`, all that is left."""
+    def take(self, now: float) -> Iterator[Piece]:
+        """The pieces that are due."""
         is_in_turn = True  # a reply waits for the translation of what it answers, but not for long
         for number, line in sorted(self._lines.items()):
-            line.is_complete |= is_over
             if is_in_turn or now - line.first_at >= WAIT_S:
                 while line.text and (piece := self._cut(line, now)):
                     yield piece

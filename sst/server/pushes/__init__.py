@@ -1,0 +1,1 @@
+"""Live captions sent on to Zoom, Teams and YouTube."""
