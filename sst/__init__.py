@@ -5,10 +5,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sst.assist.glossary import Glossary, read_glossary
     from sst.cascade import Pipeline, Session, TextTranslator
     from sst.config import Settings, load_settings
     from sst.errors import ConfigError, InputError, ModelError, SstError
     from sst.events import (
+        Cue,
         Event,
         LineEnd,
         Name,
@@ -27,7 +29,9 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "ConfigError",
+    "Cue",
     "Event",
+    "Glossary",
     "InputError",
     "LineEnd",
     "ModelError",
@@ -45,10 +49,11 @@ __all__ = [
     "Tentative",
     "TextTranslator",
     "load_settings",
+    "read_glossary",
 ]
 
 # Lightest first: a name is imported on first use, so that `sst --help` loads no runtime.
-_HOMES = ("sst.errors", "sst.events", "sst.config", "sst.cascade")
+_HOMES = ("sst.errors", "sst.events", "sst.config", "sst.assist.glossary", "sst.cascade")
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,6 @@
 """Languages as people write them, and the ISO 639-1 codes used everywhere inside."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 from sst.errors import ConfigError
@@ -27,6 +28,15 @@ def parse_pair(pair: str) -> tuple[str, str]:
     if len(names) != 2:
         raise ConfigError(f"{pair!r} is not a pair of languages, such as 'en-zh'")
     return normalise(names[0]), normalise(names[1])
+
+
+def parse_between(names: Iterable[str] | str) -> tuple[str, str]:
+    """The codes of the two languages of a conversation, from a list or from `en,de`."""
+    codes = [normalise(name) for name in (names.split(",") if isinstance(names, str) else names)]
+    if len(codes) != 2 or codes[0] == codes[1]:
+        given = ", ".join(map(english_name, codes)) or "none"
+        raise ConfigError(f"two-way mode needs two different languages, such as en,de: got {given}")
+    return codes[0], codes[1]
 
 
 def english_name(code: str) -> str:

@@ -1,14 +1,17 @@
 """What a recogniser has to offer, and which module loads each kind of model."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Protocol
 
 from sst.asr.stream import Recognition
+from sst.audio import Samples
 from sst.config.asr import AsrSettings
 from sst.config.cascade import Latency
 from sst.config.remote import RemoteSettings
 from sst.errors import ModelError
 from sst.events import SessionWarning
+from sst.nn.calls import Calls
 from sst.nn.hub import model_type
 from sst.nn.runtime import Runtime
 
@@ -29,6 +32,9 @@ class Recogniser(Protocol):
 
     def recognition(self, language: str, settings: AsrSettings, origin: int) -> Recognition:
         """For speech that begins at sample `origin` of a session, with prepared settings."""
+
+    def identify(self, samples: Samples, languages: Sequence[str]) -> Calls[dict[str, float]]:
+        """The log-probability of each of `languages` or, with none, of all that it knows."""
 
 
 def load_recogniser(

@@ -1,6 +1,7 @@
 """Recognition of one stretch of speech: small steps over a window that rolls."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -14,6 +15,7 @@ from sst.stable.prefix import StablePrefix
 from sst.stable.units import Vocabulary
 
 D = TypeVar("D", bound=AnyDecoder)
+Phrases = Callable[[str], Sequence[str]]  # the terms to expect just now, in a language
 
 _OFFLINE_ROLLBACK = 5  # tokens withheld where a full window cuts into speech
 _EASE_PER_S = 1.5
@@ -26,12 +28,14 @@ class Word:
     text: str
     start_s: float
     end_s: float
+    lang: str | None = None  # where a session has more than one
 
 
 class Recognition(ABC):
     """What a session asks of a recogniser."""
 
     spoken_until_s: float  # the end of the last committed word
+    language: str
 
     @property
     @abstractmethod
@@ -40,6 +44,17 @@ class Recognition(ABC):
     @property
     @abstractmethod
     def is_due(self) -> bool: ...
+
+    @abstractmethod
+    def expect(self, phrases: Phrases) -> None:
+        """Before any audio: what to favour where it is in doubt."""
+
+    @abstractmethod
+    def continue_after(self, words: Sequence[Word]) -> None:
+        """Before any audio, which will begin with `words`. They are not committed again."""
+
+    def breathe(self, silence: int) -> None:  # noqa: B027
+        """The next samples are speech, after that many without."""
 
     @abstractmethod
     def add(self, samples: Samples) -> None: ...
@@ -72,6 +87,8 @@ class Rolling(Recognition, Generic[D]):
         self._length = 0
         self._due = first_due  # the window's length at the next step
         self._stalled_steps = 0
+        self._unwanted = 0  # the next samples, whose words are known
+        self._phrases: Phrases = lambda language: ()
         self.spoken_until_s = origin / SAMPLE_RATE
 
     @property
@@ -82,12 +99,23 @@ class Rolling(Recognition, Generic[D]):
     def is_due(self) -> bool:
         return self._length >= self._due
 
+    def expect(self, phrases: Phrases) -> None:
+        self._phrases = phrases
+
+    def continue_after(self, words: Sequence[Word]) -> None:
+        """For a model that cannot be told where they end: begin at the estimate."""
+        self.spoken_until_s = words[-1].end_s
+        self._unwanted = max(round(self.spoken_until_s * SAMPLE_RATE) - self._origin, 0)
+        self._origin += self._unwanted
+
     def add(self, samples: Samples) -> None:
+        samples, self._unwanted = samples[self._unwanted :], max(self._unwanted - len(samples), 0)
         self._audio.append(samples)
         self._length += len(samples)
 
     def step(self) -> Calls[list[Word]]:
         decoder = yield from self._hear(is_last=False)
+        self._favour(self._phrases(self.language))
         ease = min(self._stalled_steps * self._step / SAMPLE_RATE * _EASE_PER_S, self._most_ease)
         tokens = yield from self._prefix.advance(
             decoder,
@@ -111,7 +139,11 @@ class Rolling(Recognition, Generic[D]):
         self._vocabulary = vocabulary
         self._prefix = StablePrefix(vocabulary, self._settings, may_be_empty=True)
 
+    def _favour(self, phrases: Sequence[str]) -> None:
+        self._prefix.expect(phrases)
+
     def _finish(self, decoder: D) -> Calls[list[Word]]:
+        self._favour(self._phrases(self.language))
         tokens = yield from self._prefix.flush(decoder, self._budget(is_last=True))
         return self._words(tokens, decoder)
 

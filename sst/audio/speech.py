@@ -13,6 +13,7 @@ Change = Literal["silence", "start", "speech", "pause"]
 
 _ONSET_BLOCKS = 5  # anything shorter is a click or a knock
 _LEAD_IN_BLOCKS = 8
+_BREATH_BLOCKS = 3
 ONSET = (_LEAD_IN_BLOCKS + _ONSET_BLOCKS) * BLOCK  # samples that `take_onset` gives, at most
 _HYSTERESIS = 0.7  # of the threshold, above which speech goes on
 
@@ -25,6 +26,7 @@ class SpeechDetector:
         self._recent: deque[Samples] = deque(maxlen=_LEAD_IN_BLOCKS + _ONSET_BLOCKS)
         self._in_speech = False
         self._run = 0  # blocks in a row that speak against `_in_speech`
+        self.breath = 0  # samples of silence within speech that the last block has ended
 
     @property
     def undecided(self) -> int:
@@ -34,6 +36,8 @@ class SpeechDetector:
     def hear(self, block: Samples) -> Change:
         bar = self._threshold * (_HYSTERESIS if self._in_speech or self._run else 1)
         is_voiced = self._vad.probability(block) >= bar
+        has_breathed = is_voiced and self._in_speech and self._run >= _BREATH_BLOCKS
+        self.breath = self._run * BLOCK if has_breathed else 0
         self._run = 0 if is_voiced == self._in_speech else self._run + 1
         if not self._in_speech:
             self._recent.append(block)
@@ -41,6 +45,11 @@ class SpeechDetector:
             return "speech" if self._in_speech else "silence"
         self._in_speech, self._run = not self._in_speech, 0
         return "start" if self._in_speech else "pause"
+
+    def join_speech(self) -> None:
+        """Speech is known to be under way."""
+        self._in_speech, self._run = True, 0
+        self._recent.clear()
 
     def take_onset(self) -> Samples:
         """After a `start`: the speech so far, with a little of what came before it."""

@@ -7,7 +7,8 @@ from sst.asr.stream import Word
 _SENTENCE_END = re.compile(r"(?:[!?。！？]|(?<!\.)\.)[\"'”“’»)\]」』）]*$")
 # Initials, dotted abbreviations and titles, whose full stop ends no sentence.
 _ABBREVIATION = re.compile(
-    r"(?:\b[A-HJ-Z]|\w\.\w|\b(?:Mr|Mrs|Ms|Dr|Prof|St|Mt|Sen|Rep|Gov|Gen|Col|Lt|Sgt|Rev|vs|Mme|Nr))\.$"
+    r"(?:\b[A-HJ-Z]|\w\.\w|\b(?:Mr|Mrs|Ms|Dr|Prof|St|Mt|Sen|Rep|Gov|Gen|Col|Lt|Sgt|Rev|vs|Mme"
+    r"|Nr|Mio|Mrd|Tsd|ca|bzw))\.$"
 )
 _ORDINAL = re.compile(r"\b\d{1,2}\.$")
 _WRITES_ORDINALS_WITH_A_STOP = frozenset({"cs", "da", "de", "fi", "hu", "no", "pl", "tr"})

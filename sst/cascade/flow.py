@@ -13,6 +13,7 @@ from sst.audio.vad import BLOCK
 from sst.cascade.attribution import WaitingWords
 from sst.cascade.backlog import Backlog, Break
 from sst.cascade.lines import Lines
+from sst.cascade.seam import Replay, Seam
 from sst.cascade.translators import Steps
 from sst.config.cascade import EndpointSettings
 from sst.events import Event, LineEndReason, SessionWarning, Tentative
@@ -27,27 +28,25 @@ class Flow:
         recognise: Callable[[int], Recognition],
         lines: Lines,
         endpoint: EndpointSettings,
-        language: str,
-        consumed: int,
+        replay: Replay,
     ) -> None:
         self._recognise, self.lines = recognise, lines
-        self._endpoint, self._language = endpoint, language
+        self._endpoint = endpoint
         self._detector = SpeechDetector(endpoint)
         self._recognition: Recognition | None = None
         self._pending: Samples = np.zeros(0, np.float32)
         self._speakers, self._waiting = lines.speakers, WaitingWords()
         self._has_words = False  # in this stretch of speech
-        self._shown_tail = (0, "")
+        self._shown_tail, self._language = (0, ""), ""
+        self._replay, self._seam = replay, Seam(replay.start)
         self.backlog = Backlog()
-        self.consumed = consumed
+        self.consumed = replay.start
 
     @property
     def settled(self) -> int:
-        """The samples whose words have all been committed."""
-        if self._waiting.first:
-            return round(self._waiting.first.start_s * SAMPLE_RATE)
-        if self._recognition:
-            return round(self._recognition.spoken_until_s * SAMPLE_RATE)
+        """The samples whose words are all written, and which a restart would not need."""
+        if self._recognition or self._waiting.first or self.consumed < self._replay.until:
+            return self._seam.start(self.consumed)
         return self.consumed - self._detector.undecided
 
     @property
@@ -76,7 +75,7 @@ class Flow:
     def cut_short(self) -> Iterator[Event]:
         """With no model run: write and label what has been committed, and close its line."""
         yield from self.lines.write(self._waiting.take(inf, inf))
-        self.lines.close("interrupted")
+        yield from self.lines.close("interrupted")
         yield from self.lines.label(is_pause=True)
 
     def _hear_block(self) -> Generator[Call | Event, Any, bool]:
@@ -86,11 +85,16 @@ class Flow:
         if self._speakers:
             self._speakers.add(block, self.consumed)
         change = self._detector.hear(block)
+        if self.consumed - BLOCK < self._replay.until:
+            self._hear_again(block)
+            return False
         if change == "start":
             block = self._detector.take_onset()
-            self._recognition = self._recognise(self.consumed - len(block))
+            self._begin_stretch(self.consumed - len(block))
         if self._recognition is None:
             return False
+        if self._detector.breath:
+            self._recognition.breathe(self._detector.breath)
         self._recognition.add(block)
         has_looked = False
         if self._speakers and self._speakers.is_due:
@@ -106,7 +110,29 @@ class Flow:
             return False
         return True
 
+    def _begin_stretch(self, origin: int) -> Recognition:
+        self._seam.begin(origin)
+        self._recognition = self._recognise(origin)
+        self._recognition.expect(self.lines.terms.phrases)
+        return self._recognition
+
+    def _hear_again(self, block: Samples) -> None:
+        replay = self._replay
+        replay.audio.append(block)
+        if self.consumed < replay.until:
+            return
+        audio, replay.audio = np.concatenate(replay.audio), []
+        if not replay.words:
+            self._detector = SpeechDetector(self._endpoint)
+            return
+        self._detector.join_speech()
+        recognition = self._begin_stretch(replay.start)
+        recognition.continue_after(replay.words)
+        recognition.add(audio)
+        self._seam.note(replay.words)
+
     def _pass(self, cut: Break) -> Iterator[Event]:
+        self._replay.break_off()
         self.consumed += len(self._pending) + cut.lost + cut.skipped
         self._pending, self._detector = self._pending[:0], SpeechDetector(self._endpoint)
         if cut.lost:
@@ -134,10 +160,13 @@ class Flow:
             self._waiting.add(words, now_s)
             words = self._waiting.take(inf if closing else self._speakers.timeline.known_s, now_s)
         yield from self.lines.write(words)
+        self._seam.note(words)
         if closing:
-            self.lines.close(closing)
+            yield from self.lines.close(closing)
         yield from self.lines.label(is_pause=closing is not None)
-        guess = self._waiting.text + (self._recognition.tail if self._recognition else "")
+        guess = self._waiting.text
+        if self._recognition:
+            guess, self._language = guess + self._recognition.tail, self._recognition.language
         tail = self.lines.current, guess
         if (tail[1] or self._shown_tail[1]) and (words or tail != self._shown_tail):
             line = tail[0] if tail[1] else self._shown_tail[0]

@@ -42,6 +42,10 @@ class Lanes:
         self._flow.backlog.add(Break("interrupted", lost=samples))
         return self._catch_up()
 
+    def pause(self) -> Iterator[Event]:
+        self._flow.backlog.add(Break("pause"))
+        return self._catch_up()
+
     def finish(self) -> Iterator[Event]:
         """Everything that the models can still give. After it, `down` tells if some is missing."""
         self._flow.backlog.add(Break("end"))

@@ -1,10 +1,12 @@
 """Committed words into lines, and each line into its translations."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from sst.asr.stream import Word
+from sst.assist.cues import LineCues
+from sst.assist.terms import Terms
 from sst.cascade import attribution
 from sst.cascade.endpointing import ends_sentence, is_too_long
 from sst.cascade.translators import History, Steps, Translations, Translators
@@ -17,7 +19,9 @@ from sst.stable.units import is_punctuation
 @dataclass
 class _Line:
     number: int
+    lang: str
     translations: Translations
+    cues: LineCues
     said: Word  # all of its words as one
     awaits_label: bool
     slot: Slot = None
@@ -37,13 +41,14 @@ class _Line:
 class Lines:
     def __init__(
         self,
-        source: str,
-        translators: Translators,
+        translators: Mapping[str, Translators],
+        terms: Terms,
         longest_s: float,
         first: int,
         speakers: Speakers | None = None,
     ) -> None:
-        self._source, self._translators, self._longest_s = source, translators, longest_s
+        """`translators` has each language that is spoken."""
+        self._translators, self.terms, self._longest_s = translators, terms, longest_s
         self._next_number, self._history = first, History()
         self.speakers = speakers
         self._unended: deque[_Line] = deque()
@@ -57,30 +62,28 @@ class Lines:
     def _open(self) -> _Line | None:
         return self._unended[-1] if self._unended and not self._unended[-1].reason else None
 
-    def write(self, words: Iterable[Word]) -> Iterator[Source]:
+    def write(self, words: Iterable[Word]) -> Iterator[Event]:
         for word in words:
-            line, text = self._open, word.text
-            if is_punctuation(text):
-                if line is None:
+            text, lang = word.text, word.lang or next(iter(self._translators))
+            if not is_punctuation(text) and (reason := self._break_before(word, lang)):
+                yield from self.close(reason)
+            if (line := self._open) is None:
+                if is_punctuation(text):
                     continue  # its word's line has ended
-            elif line and self._is_new_speaker(line, word):
-                line.reason, line = "speaker", None
-            elif line and is_too_long(line.said, word, self._longest_s):
-                line.reason, line = "limit", None
-            if line is None:
-                text = text.lstrip()
-                line = self._begin(word.start_s)
+                text, line = text.lstrip(), self._begin(lang, word.start_s)
             line.said = Word(line.said.text + text, line.said.start_s, word.end_s)
-            if ends_sentence(line.said.text, self._source):
-                line.reason = "sentence"
             start_s, end_s = round(word.start_s, 3), round(word.end_s, 3)
-            yield Source(
-                line=line.number, lang=self._source, text=text, start_s=start_s, end_s=end_s
-            )
+            yield Source(line=line.number, lang=line.lang, text=text, start_s=start_s, end_s=end_s)
+            if ends_sentence(line.said.text, line.lang):
+                yield from self.close("sentence")
+            else:
+                yield from line.cues.advance(line.said.text, False)
 
-    def close(self, reason: LineEndReason) -> None:
-        if self._open:
-            self._open.reason = reason
+    def close(self, reason: LineEndReason) -> Iterator[Event]:
+        if line := self._open:
+            line.reason = reason
+            if reason != "interrupted":  # where a number may have been cut in two
+                yield from line.cues.advance(line.said.text, True)
 
     def label(self, is_pause: bool) -> Iterator[Event]:
         """The labels that have become safe, or can become no safer; then any names."""
@@ -129,15 +132,23 @@ class Lines:
                 return
             yield self._unended.popleft().end(first.reason)
 
-    def _is_new_speaker(self, line: _Line, word: Word) -> bool:
-        if self.speakers is None:
-            return False
-        return attribution.is_new_speaker(self.speakers.timeline, line.said, line.slot, word)
+    def _break_before(self, word: Word, lang: str) -> LineEndReason | None:
+        if (line := self._open) is None:
+            return None
+        if self.speakers and attribution.is_new_speaker(
+            self.speakers.timeline, line.said, line.slot, word
+        ):
+            return "speaker"
+        if lang != line.lang:
+            return "pause"
+        return "limit" if is_too_long(line.said, word, self._longest_s) else None
 
-    def _begin(self, start_s: float) -> _Line:
-        number = self._next_number
+    def _begin(self, lang: str, start_s: float) -> _Line:
+        number, translators = self._next_number, self._translators[lang]
         self._next_number += 1
-        translations = self._translators.begin(number, self._history)
+        translations = translators.begin(number, self._history, self.terms)
+        cues = LineCues(number, lang, (*translators.targets, lang)[0], self.terms)
         said = Word("", start_s, 0)
-        self._unended.append(_Line(number, translations, said, self.speakers is not None))
-        return self._unended[-1]
+        line = _Line(number, lang, translations, cues, said, self.speakers is not None)
+        self._unended.append(line)
+        return line

@@ -1,60 +1,94 @@
-"""The models for one source language and its targets, from which sessions are made."""
+"""The models for the spoken languages and their targets, from which sessions are made."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from os import PathLike, fspath
 
+import numpy as np
+
 from sst import languages
-from sst.audio import Samples
+from sst.asr.stream import Recognition
+from sst.asr.two_way import TwoWay
+from sst.assist import cues
+from sst.assist.glossary import Glossary
+from sst.assist.terms import Terms
+from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.pacing import paced
 from sst.cascade.engines import Engines, suited
 from sst.cascade.flow import Flow
 from sst.cascade.lines import Lines
+from sst.cascade.seam import Replay
 from sst.cascade.session import Resume, Session
 from sst.cascade.translators import Translators
 from sst.config import Settings
 from sst.diar.stream import Speakers
-from sst.errors import InputError, ModelError
-from sst.events import Event, SessionStart
+from sst.errors import ConfigError, InputError, ModelError
+from sst.events import Event, SessionStart, SessionWarning
+from sst.nn.calls import complete
 
 
 class Pipeline:
     def __init__(
         self,
-        source: str,
+        source: str | None = None,
         targets: Iterable[str] = (),
         *,
+        between: Iterable[str] | None = None,
+        glossary: Glossary | None = None,
         settings: Settings | None = None,
         engines: Engines | None = None,
     ) -> None:
-        """Loads the models, or shares those of `engines`. With no targets it only transcribes."""
-        engines = engines or Engines(settings)
+        """Loads the models, or shares those of `engines`. With no targets it only transcribes.
+
+        `between` replaces `source` and `targets`: either language is translated into the other.
+        """
+        directions = _directions(source, targets, between)
+        self._engines = engines = engines or Engines(settings)
         self.settings = settings or engines.settings
-        self.source = languages.normalise(source)
-        latency = self.settings.latency
-        self._translators = Translators(self.source, targets, self.settings.mt, engines, latency)
-        self.targets = self._translators.targets
-        chosen = engines.choose_recogniser(self.settings.asr, self.source)
-        engine = chosen.engine
-        asr, unused = engine.prepare(self.source, self.settings.asr, latency)
-        asr, untuned = suited(asr, engine, "recognition")
-        self._recognise = partial(engine.recognition, self.source, asr)
-        models = {"asr": engine.description, **self._translators.models}
-        warnings = [*chosen.warnings, *unused, *untuned, *self._translators.warnings]
+        self._glossary, self._models = glossary or Glossary(), dict[str, str]()
+        self._warnings: list[SessionWarning] = []
+        mt, latency = self.settings.mt, self.settings.latency
+        self._translators = {
+            spoken: Translators(spoken, wanted, mt, engines, latency)
+            for spoken, wanted in directions.items()
+        }
+        self._recognisers = {spoken: self._recogniser(spoken) for spoken in directions}
+        first = next(iter(directions))
+        self.between = tuple(directions) if len(directions) > 1 else None
+        self.source = None if self.between else first
+        self.targets = self.between or self._translators[first].targets
+        for spoken, translators in self._translators.items():
+            self._models |= translators.models
+            self._warnings += translators.warnings
+            cues.prepare(spoken, (*translators.targets, spoken)[0])
+        self._identifier = engines.recogniser(self.settings.asr, first)
+        if self.between:  # its model is loaded now, so that no first word waits for it
+            complete(
+                self._identifier.identify(np.zeros(SAMPLE_RATE // 2, np.float32), self.between)
+            )
         self._speakers = None
         if self.settings.speakers.enabled:
             self._speakers = engines.speakers(self.settings.speakers)
-            models["speakers"] = self._speakers.description
-            warnings += self._speakers.warnings()
-        start = SessionStart(source=self.source, targets=self.targets, models=models)
-        self._opening = start, *warnings
+            self._models["speakers"] = self._speakers.description
+            self._warnings += self._speakers.warnings()
 
-    def session(self, *, tentative: bool = False, resume: Resume | None = None) -> Session:
+    def session(
+        self,
+        *,
+        tentative: bool = False,
+        resume: Resume | None = None,
+        glossary: Glossary | None = None,
+    ) -> Session:
+        """`glossary` replaces the pipeline's."""
         at, endpoint = resume or Resume(), self.settings.endpoint
         speakers = Speakers(self._speakers, at.next_speaker) if self._speakers else None
-        lines = Lines(self.source, self._translators, endpoint.max_line_s, at.next_line, speakers)
-        flow = Flow(self._recognise, lines, endpoint, self.source, at.samples)
-        return Session(flow, () if resume else self._opening, tentative, at)
+        terms = Terms(self._glossary if glossary is None else glossary)
+        lines = Lines(self._translators, terms, endpoint.max_line_s, at.next_line, speakers)
+        recognise = self._recognisers[self.source] if self.source else self._two_way().recognition
+        flow = Flow(recognise, lines, endpoint, Replay(at.samples, at.spoken))
+        start = SessionStart(source=self.source, targets=self.targets, models=self._models)
+        opening = () if resume else (start, *dict.fromkeys(self._warnings))
+        return Session(flow, opening, tentative, at)
 
     def run(
         self,
@@ -84,3 +118,30 @@ class Pipeline:
             yield from session.finish("error", str(error))
             raise
         yield from session.finish()
+
+    def _recogniser(self, language: str) -> Callable[[int], Recognition]:
+        chosen = self._engines.choose_recogniser(self.settings.asr, language)
+        engine = chosen.engine
+        asr, unused = engine.prepare(language, self.settings.asr, self.settings.latency)
+        asr, untuned = suited(asr, engine, "recognition")
+        self._warnings += *chosen.warnings, *unused, *untuned
+        if self._models.setdefault("asr", engine.description) != engine.description:
+            self._models[f"asr.{language}"] = engine.description
+        return partial(engine.recognition, language, asr)
+
+    def _two_way(self) -> TwoWay:
+        return TwoWay(self._recognisers, self._identifier.identify)
+
+
+def _directions(
+    source: str | None, targets: Iterable[str], between: Iterable[str] | None
+) -> dict[str, Iterable[str]]:
+    """Each language that is spoken, and what it is translated into."""
+    if between is None:
+        if source is None:
+            raise ConfigError("name the source language, or the two languages of `between`")
+        return {languages.normalise(source): targets}
+    if source is not None or list(targets):
+        raise ConfigError("`between` replaces the source and the targets: give one or the other")
+    first, second = languages.parse_between(between)
+    return {first: [second], second: [first]}

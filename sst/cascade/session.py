@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sst.assist.glossary import Glossary
 from sst.audio import SAMPLE_RATE, Samples
 from sst.cascade.driver import UNFINISHED
 from sst.cascade.flow import Flow
 from sst.cascade.lanes import Lanes
 from sst.errors import InputError
-from sst.events import Event, SessionEnd, SessionEndReason, Tentative
+from sst.events import Event, SessionEnd, SessionEndReason, Source, Tentative
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,7 @@ class Resume:
     samples: int = 0
     audio_s: float = 0.0
     wall_s: float = 0.0
+    spoken: Sequence[Source] = ()  # its last words: those after `samples` are not given again
 
 
 class Session:
@@ -39,7 +41,7 @@ class Session:
 
     @property
     def settled_samples(self) -> int:
-        """The samples whose words are all in the events given so far."""
+        """Samples whose words are all in the events so far: where a `Resume` should begin."""
         return self._settled
 
     @property
@@ -78,6 +80,14 @@ class Session:
     def gap(self, samples: int) -> list[Event]:
         """That many samples were lost: end the line, and move the clock past them."""
         return [*self.start(), *self._stamped(self._lanes.gap(samples))]
+
+    def pause(self) -> list[Event]:
+        """No audio will come for a while: give the last words now, and end their line."""
+        return [*self.start(), *self._stamped(self._lanes.pause())]
+
+    def set_glossary(self, glossary: Glossary) -> None:
+        """For the words from now on. Any thread may call this."""
+        self._flow.lines.terms.replace(glossary)
 
     def name_speaker(self, speaker: str, name: str, remember: bool = False) -> list[Event]:
         """Name a slot such as `Speaker01`. With `remember`, its voice is kept in the registry."""

@@ -3,8 +3,12 @@
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from sst import languages
+from sst.assist.cues import LineCues
+from sst.assist.glossary import Glossary
+from sst.assist.terms import Terms
 from sst.cascade.driver import POLL_S, UNFINISHED, Lane
 from sst.cascade.endpointing import ends_sentence
 from sst.cascade.engines import Engines
@@ -24,6 +28,7 @@ class TextTranslator:
         source: str,
         targets: Iterable[str],
         *,
+        glossary: Glossary | None = None,
         settings: Settings | None = None,
         engines: Engines | None = None,
     ) -> None:
@@ -35,6 +40,7 @@ class TextTranslator:
         self.targets = self._translators.targets
         if not self.targets:
             raise ConfigError("name at least one language to translate into")
+        self._terms = Terms(glossary or Glossary())
 
     def run(self, lines: Iterable[str]) -> Iterator[Event]:
         """`line` is a line's number, and `read` its units so far. Empty lines give no events."""
@@ -66,17 +72,21 @@ class TextTranslator:
 
     def _line(self, number: int, units: list[str], history: History) -> Iterator[Event]:
         """A line of several sentences is translated a sentence at a time."""
-        part, translations = "", self._translators.begin(number, history)
+        begin = partial(self._translators.begin, number, history, self._terms)
+        cues = LineCues(number, self.source, self.targets[0], self._terms)
+        said, part, translations = "", "", begin()
         begun: set[str] = set()  # the languages with text in this line
         unspaced: set[str] = set()  # those of them with none from this part
         for read, unit in enumerate(units, 1):
             yield Source(line=number, lang=self.source, text=unit, read=read)
+            said += unit
+            yield from (replace(cue, read=read) for cue in cues.advance(said, read == len(units)))
             is_over = ends_sentence(part, self.source) and not unit.lstrip()[0].islower()
             if is_over or len(part) >= _LONGEST_PART:
                 closing = _waited_for(translations.advance(part, closed=True))
                 yield from _placed(closing, read, begun, unspaced)
                 part, unspaced = "", set(begun)
-                translations = self._translators.begin(number, history)
+                translations = begin()
             part = (part + unit).lstrip()
             growing = _waited_for(translations.advance(part, closed=read == len(units)))
             yield from _placed(growing, read, begun, unspaced)

@@ -22,7 +22,7 @@ def can_redraw(out: TextIO) -> bool:
 class LiveDisplay:
     """Only the open lines are redrawn; finished ones scroll away above them."""
 
-    def __init__(self, out: TextIO, source: str, targets: Sequence[str]) -> None:
+    def __init__(self, out: TextIO, source: str | None, targets: Sequence[str]) -> None:
         self._source = source
         self._targets = targets
         self._lines = OpenLines()
@@ -74,7 +74,8 @@ class LiveDisplay:
         if line.speaker:
             rows.add_row("", Text(line.speaker, style="bold magenta"))
         tail = line.tentative if line.source else line.tentative.lstrip()
-        rows.add_row(self._source, Text.assemble(line.source.lstrip(), (tail, "dim italic")))
-        for lang in self._targets:
+        spoken = line.lang or self._source or ""
+        rows.add_row(spoken, Text.assemble(line.source.lstrip(), (tail, "dim italic")))
+        for lang in (target for target in self._targets if spoken and target != spoken):
             rows.add_row(lang, Text(line.targets.get(lang, "").lstrip(), style="bold cyan"))
         return Padding(rows, (0, 0, 1 if self._targets else 0, 0), expand=False)

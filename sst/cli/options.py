@@ -1,13 +1,16 @@
 """Options that several commands share."""
 
 import json
+import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sst.errors import ConfigError
 from sst.languages import english_name, normalise
 
 if TYPE_CHECKING:
+    from sst.assist.glossary import Glossary
     from sst.config import Settings
 
 _FLAGS = {
@@ -20,9 +23,15 @@ _FLAGS = {
 }
 
 
-def add_language_options(parser: ArgumentParser, target_required: bool) -> None:
+def add_language_options(
+    parser: ArgumentParser, target_required: bool, source_required: bool = True
+) -> None:
     parser.add_argument(
-        "--from", dest="source", required=True, metavar="LANG", help="such as en, en-US or English"
+        "--from",
+        dest="source",
+        required=source_required,
+        metavar="LANG",
+        help="such as en, en-US or English",
     )
     parser.add_argument(
         "--to",
@@ -41,6 +50,21 @@ def languages_from(args: Namespace) -> tuple[str, list[str]]:
     if source in targets:
         raise ConfigError(f"--from and --to both name {english_name(source)}")
     return source, targets
+
+
+def add_glossary_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--glossary", metavar="FILE", help="terms, as XLSX, CSV, TSV or TBX")
+
+
+def glossary_from(args: Namespace, languages: Sequence[str]) -> "Glossary | None":
+    if args.glossary is None:
+        return None
+    from sst.assist.glossary import read_glossary
+
+    glossary = read_glossary(args.glossary, languages)
+    for row, reason in glossary.skipped:
+        print(f"sst: warning: {args.glossary}: row {row} is skipped: {reason}", file=sys.stderr)
+    return glossary
 
 
 def add_format_option(parser: ArgumentParser, *more: str) -> None:

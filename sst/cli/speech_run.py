@@ -9,7 +9,7 @@ from sst.audio import SAMPLE_RATE, Samples
 from sst.cli import progress
 from sst.cli.audio_input import AudioInput
 from sst.cli.live import LiveDisplay, can_redraw
-from sst.cli.writers import JsonLinesWriter, RttmWriter, TranscriptWriter, Writer
+from sst.cli.writers import ExportWriter, JsonLinesWriter, RttmWriter, TranscriptWriter, Writer
 from sst.errors import InputError, ModelError, SstError
 from sst.events import Event, SessionEnd
 
@@ -26,7 +26,12 @@ class View(NamedTuple):
 
 @contextmanager
 def open_view(
-    out: TextIO, form: str, source: str, targets: Sequence[str], audio: AudioInput
+    out: TextIO,
+    form: str,
+    source: str | None,
+    targets: Sequence[str],
+    audio: AudioInput,
+    lang: str | None = None,
 ) -> Iterator[View]:
     if form == "text" and can_redraw(out):
         hint = f"  {LISTENING}" if audio.is_microphone else ""
@@ -43,8 +48,9 @@ def open_view(
         "jsonl": JsonLinesWriter(out),
         "rttm": RttmWriter(out, audio.title),
     }
+    writer = writers.get(form) or ExportWriter(out, form, lang, title=audio.title)
     with progress.through_audio(audio.duration_s, out) as advance:
-        yield View(writers[form].write, advance)
+        yield View(writer.write, advance)
 
 
 def translate(session: "Session", audio: Iterable[Samples], view: View) -> None:

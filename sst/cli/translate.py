@@ -4,12 +4,16 @@ from argparse import ArgumentParser, Namespace
 
 from sst.cli.options import (
     add_format_option,
+    add_glossary_option,
     add_language_options,
     add_settings_options,
     add_speaker_options,
+    glossary_from,
     languages_from,
     settings_from,
 )
+from sst.errors import ConfigError
+from sst.languages import parse_between
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,8 +22,17 @@ def add_arguments(parser: ArgumentParser) -> None:
         "input", nargs="?", metavar="INPUT", help="a media file, a stream URL, or - for stdin"
     )
     source.add_argument("--mic", action="store_true", help="listen to the default microphone")
-    add_language_options(parser, target_required=False)
-    add_format_option(parser, "rttm")
+    add_language_options(parser, target_required=False, source_required=False)
+    parser.add_argument(
+        "--between", metavar="LANG,LANG", help="a conversation: each is translated into the other"
+    )
+    add_glossary_option(parser)
+    add_format_option(parser, "srt", "vtt", "docx", "rttm")
+    parser.add_argument(
+        "--lang",
+        metavar="LANG",
+        help="of the subtitles (default: the first target), or the only one of a document",
+    )
     parser.add_argument("-o", "--output", metavar="FILE", help="write the results here")
     parser.add_argument("--realtime", action="store_true", help="feed at the speed of speech")
     parser.add_argument(
@@ -36,22 +49,40 @@ def run(args: Namespace) -> int:
     from sst.cli.interrupt import Interrupt
     from sst.cli.output import check_output, open_output
     from sst.cli.speech_run import open_view, translate
+    from sst.cli.writers import check_export
 
-    source, targets = languages_from(args)
+    source, targets = _languages(args)
+    languages = [source, *targets] if source else targets
     if args.format == "rttm":
         args.speakers = True
     settings = settings_from(args)
-    check_output(args.output, [args.input, args.config])
+    check_output(args.output, [args.input, args.config, args.glossary])
+    lang = check_export(args.format, args.lang, languages, args.output)
+    glossary = glossary_from(args, languages)
     with closing(AudioInput(args.input, args.realtime)) as audio:
         from sst.cascade import Pipeline
 
-        pipeline = Pipeline(source=source, targets=targets, settings=settings)
+        if source:
+            pipeline = Pipeline(source, targets, glossary=glossary, settings=settings)
+        else:
+            pipeline = Pipeline(between=targets, glossary=glossary, settings=settings)
         session = pipeline.session(tentative=args.tentative)
         with (
             open_output(args.output) as out,
-            open_view(out, args.format, source, targets, audio) as view,
+            open_view(out, args.format, source, targets, audio, lang) as view,
             Interrupt() as interrupt,
         ):
             translate(session, audio.pieces(interrupt.requested), view)
     # A microphone has no end, so stopping it leaves nothing undone.
     return 0 if interrupt.signal is None or args.mic else 128 + interrupt.signal
+
+
+def _languages(args: Namespace) -> tuple[str | None, list[str]]:
+    """As in `session.start`: in two-way mode there is no source, and both are targets."""
+    if args.between is None:
+        if args.source is None:
+            raise ConfigError("name the spoken language with --from, or two with --between")
+        return languages_from(args)
+    if args.source or args.targets:
+        raise ConfigError("--between replaces --from and --to: give one or the other")
+    return None, list(parse_between(args.between))

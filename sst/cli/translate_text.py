@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 
 from sst.cli.options import (
     add_format_option,
+    add_glossary_option,
     add_language_options,
     add_settings_options,
+    glossary_from,
     languages_from,
     settings_from,
 )
@@ -19,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="UTF-8 text, a sentence a line; - for stdin")
     add_language_options(parser, target_required=True)
     add_format_option(parser)
+    add_glossary_option(parser)
     add_settings_options(parser)
 
 
@@ -30,11 +33,11 @@ def run(args: Namespace) -> int:
 
     source, targets = languages_from(args)
     settings = settings_from(args)
-    lines = _Lines(args.file)
+    lines, glossary = _Lines(args.file), glossary_from(args, [source, *targets])
 
     from sst.cascade import TextTranslator
 
-    events = TextTranslator(source, targets, settings=settings).run(lines)
+    events = TextTranslator(source, targets, glossary=glossary, settings=settings).run(lines)
     is_typed = args.file == "-" and sys.stdin.isatty()  # redrawing would erase the typing
     with open_output(None) as out:
         if args.format == "text" and can_redraw(out) and not is_typed:

@@ -1,17 +1,22 @@
 """Whisper, loaded once and shared by every stream."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from sst.asr.whisper.language import Identifier
 from sst.asr.whisper.listener import Listener as Listener
 from sst.asr.whisper.model import WhisperModel
 from sst.asr.whisper.stream import WhisperRecognition
+from sst.audio import Samples
 from sst.config.asr import AsrSettings
 from sst.config.cascade import Latency
 from sst.config.remote import RemoteSettings
 from sst.errors import ConfigError
 from sst.events import SessionWarning
 from sst.nn.adapter import find_adapter
+from sst.nn.calls import Calls
 from sst.nn.runtime import Runtime
+from sst.nn.shared import Shared
 
 DEFAULT_MODEL = "openai/whisper-base"
 _UNUSED = ("hotwords", "detect_language", "lookahead_ms")
@@ -26,6 +31,7 @@ class WhisperEngine:
         self.description = f"{model}+{found.fingerprint()}" if found else model
         halves = network.encode, network.decode
         self.encode, self.decode = runtime.programs(base, found, "int8", *halves)
+        self._runtime, self._on_demand = runtime, Shared()
 
     def prepare(
         self, language: str, settings: AsrSettings, latency: Latency
@@ -39,6 +45,12 @@ class WhisperEngine:
 
     def recognition(self, language: str, settings: AsrSettings, origin: int) -> WhisperRecognition:
         return WhisperRecognition(self, language, settings, origin)
+
+    def identify(self, samples: Samples, languages: Sequence[str]) -> Calls[dict[str, float]]:
+        if not self.model.language_tokens:  # an English-only checkpoint
+            return {"en": 0.0}
+        identifier = self._on_demand(Identifier, self.model, self._runtime)
+        return (yield from identifier.identify(samples, languages))
 
 
 def load(model: str, adapter: str, remote: RemoteSettings, runtime: Runtime) -> WhisperEngine:

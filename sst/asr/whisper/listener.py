@@ -64,11 +64,5 @@ class Listener:
 
     def no_speech(self) -> Calls[float]:
         """Whisper's own probability that what it last heard holds no speech."""
-        model, memories = self._model, self._model.network.memories
-        frames = len(self._caches[memories[0]])
-        inputs = model.decoder_inputs(np.array([self._prompt[:1]]), 0, frames)
-        inputs |= {"suppress": np.zeros_like(inputs["suppress"]), "rows": np.array([0])}
-        inputs |= {name: self._caches[name] for name in memories}
-        inputs |= model.empty_caches(model.network.text_caches, 1)
-        outputs = yield Call(self._engine.decode, inputs)
-        return float(outputs["probs"][0, model.no_speech_token])
+        outputs = yield Call(self._engine.decode, self._model.opening_inputs(self._caches))
+        return float(outputs["probs"][0, self._model.no_speech_token])

@@ -34,7 +34,7 @@ class WhisperModel:
         self.network = network.WhisperNetwork.of(config)
         self.bands: int = config["num_mel_bins"]
         self.tokenizer = self.checkpoint.tokenizer()
-        self._positions = self.checkpoint[f"{network.AUDIO_POSITIONS}.weight"]
+        self.positions = self.checkpoint[f"{network.AUDIO_POSITIONS}.weight"]
         self._text_positions = self.checkpoint[f"{network.TEXT_POSITIONS}.weight"]
         self.no_speech_token: int = generation["no_timestamps_token_id"] - 1
         self.max_tokens = len(self._text_positions)
@@ -42,6 +42,14 @@ class WhisperModel:
         self._suppress[generation["suppress_tokens"]] = masks.HIDDEN
         self._suppress[self.network.eos + 1 :] = masks.HIDDEN
         self._vocabularies: dict[bool, Vocabulary] = {}
+
+    @cached_property
+    def language_tokens(self) -> dict[str, int]:
+        """By our codes. Whisper's few codes of three letters have none."""
+        tags = self.checkpoint.generation.get("lang_to_id", {})
+        tokens = {tag.strip("<|>"): token for tag, token in tags.items()}
+        tokens |= {ours: tokens[code] for ours, code in _WHISPER_CODES.items() if code in tokens}
+        return {code: token for code, token in tokens.items() if len(code) == 2 and code != "jw"}
 
     def prompt(self, language: str) -> list[int]:
         generation = self.checkpoint.generation
@@ -68,7 +76,7 @@ class WhisperModel:
     def encoder_inputs(self, mels: Sequence[Array], first: int) -> dict[str, Array]:
         """For normalised features of equal length that start at frame `first` of their windows."""
         frames = (len(mels[0]) - 3) // 2
-        positions = self._positions[first : first + frames, None]
+        positions = self.positions[first : first + frames, None]
         return {"mel": np.stack(mels, 1), "positions": positions, "mask": masks.OPEN}
 
     def decoder_inputs(self, tokens: Array, past: int, frames: int) -> dict[str, Array]:
@@ -82,6 +90,14 @@ class WhisperModel:
             "bins": gate.distance_bins([frames], FOCUS_EDGES),
             "suppress": self._suppress,
         }
+
+    def opening_inputs(self, caches: Mapping[str, Array]) -> dict[str, Array]:
+        """For the decoder's very first token, which names the language or says "no speech"."""
+        memories = {name: caches[name] for name in self.network.memories}
+        start = np.array([[self.checkpoint.generation["decoder_start_token_id"]]])
+        inputs = self.decoder_inputs(start, 0, len(caches[self.network.memories[0]]))
+        inputs |= {"suppress": np.zeros_like(self._suppress), "rows": np.array([0])}
+        return inputs | memories | self.empty_caches(self.network.text_caches, 1)
 
     def alignment(self, outputs: Mapping[str, Array]) -> Array:
         """The attention of the heads that follow the speech: `[batch, tokens, frames]`."""

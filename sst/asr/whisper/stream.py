@@ -1,9 +1,11 @@
 """Whisper's side of the loop: a 12 s window, cut at a word that its attention has placed."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sst import languages
 from sst.asr.stream import Rolling, Word
 from sst.asr.timing import ATTENTION_LEAD_S, token_spans
 from sst.asr.whisper.features import FRAME
@@ -15,6 +17,7 @@ from sst.audio.speech import ONSET
 from sst.config.asr import AsrSettings
 from sst.nn.calls import Calls
 from sst.stable.decoder import Decoder
+from sst.stable.units import is_punctuation
 
 if TYPE_CHECKING:
     from sst.asr.whisper.engine import WhisperEngine
@@ -35,7 +38,7 @@ class WhisperRecognition(Rolling[Decoder]):
     def __init__(
         self, engine: "WhisperEngine", language: str, settings: AsrSettings, origin: int
     ) -> None:
-        self._engine, self._language = engine, language
+        self._engine, self.language = engine, language
         self._listener = Listener(engine, language, settings.revisit_s)
         self._is_offline = settings.policy == "offline"
         first_due = max(settings.step_ms * SAMPLE_RATE // 1000, _SHORTEST_FIRST_STEP)
@@ -43,8 +46,20 @@ class WhisperRecognition(Rolling[Decoder]):
             first_due = _OFFLINE_WINDOW_FRAMES * FRAME
         super().__init__(engine.model.vocabulary(language), settings, origin, first_due)
 
+    def continue_after(self, words: Sequence[Word]) -> None:
+        # A line's first word has lost its space.
+        spaced = languages.is_spaced(self.language)
+        text = "".join(
+            " " + word.text.lstrip() if spaced and not is_punctuation(word.text) else word.text
+            for word in words
+        )
+        tokens = self._engine.model.tokenizer.encode(text, add_special_tokens=False).ids
+        self._prefix.tokens = [x for x in tokens if x < self._engine.model.network.eos]
+        self.spoken_until_s = words[-1].end_s
+
     def add(self, samples: Samples) -> None:
-        if not self._audio:  # the speech's onset, which has less before it at a stream's start
+        # The speech's onset has less before it at a stream's start.
+        if not self._audio and not self._prefix.tokens:
             self._lead_in(max(ONSET - len(samples), 0))
         super().add(samples)
 
@@ -100,7 +115,7 @@ class WhisperRecognition(Rolling[Decoder]):
 
     def _begin_at(self, frame: int, token: int) -> None:
         self._drop(frame * FRAME, token)
-        self._listener = Listener(self._engine, self._language, self._settings.revisit_s)
+        self._listener = Listener(self._engine, self.language, self._settings.revisit_s)
 
     def _placed(self, decoder: Decoder, first: int) -> list[Placed]:
         """The committed pieces from token `first` on."""

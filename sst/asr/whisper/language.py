@@ -1,0 +1,51 @@
+"""Which language a second or two of speech is in, by Whisper's own language token."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sst.asr.whisper import features
+from sst.asr.whisper.model import PADDED_FRAMES, WhisperModel
+from sst.audio import Samples
+from sst.nn.calls import Call, Calls
+from sst.nn.runtime import Runtime
+
+_CLOSING_FRAMES = 8  # of silence, each of them encoded
+_PADDING_FRAMES = 64  # stand in for the rest of the 30 s; with 24, some German is taken for English
+_LONGEST = (PADDED_FRAMES - _CLOSING_FRAMES - _PADDING_FRAMES) * features.FRAME
+_LEANING_TO_ENGLISH = 1.0  # in nats: most of what Whisper has heard is English
+_LEAST = 1e-30
+
+
+class Identifier:
+    """The base model, since an adapter learns to expect the languages that it is trained on.
+
+    That needs its padding, which is thinned: each frame of it is attended as the many that it
+    stands for, at a tenth of the cost.
+    """
+
+    def __init__(self, model: WhisperModel, runtime: Runtime) -> None:
+        self._model, halves = model, (model.network.encode, model.network.decode)
+        self._encode, self._decode = runtime.programs(model.checkpoint, None, "int8", *halves)
+
+    def identify(self, samples: Samples, languages: Sequence[str]) -> Calls[dict[str, float]]:
+        model, samples = self._model, samples[:_LONGEST]
+        heard = len(samples) // features.FRAME + _CLOSING_FRAMES
+        edges = np.linspace(heard, PADDED_FRAMES, _PADDING_FRAMES + 1)
+        places = np.concatenate([np.arange(heard), (edges[1:] + edges[:-1]) / 2]).astype(int)
+        weights = np.log(np.concatenate([np.ones(heard), np.diff(edges)]), dtype=np.float32)
+        mask = weights[None, None, None]
+
+        mel = features.log_mel(samples, 0, len(places), model.bands)
+        inputs = model.encoder_inputs([features.normalise(mel, mel.max())], 0)
+        inputs |= {"positions": model.positions[places, None], "mask": mask}
+        inputs |= model.empty_caches(model.network.audio_caches, 1)
+        caches = yield Call(self._encode, inputs)
+        outputs = yield Call(self._decode, model.opening_inputs(caches) | {"memory_mask": mask})
+
+        probs, tokens = outputs["probs"][0], model.language_tokens
+        return {
+            language: float(np.log(probs[tokens[language]] + _LEAST))
+            - _LEANING_TO_ENGLISH * (language == "en")
+            for language in languages or tokens
+        }
