@@ -1,6 +1,7 @@
 """Settings of `sst serve`."""
 
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, field_validator
 
@@ -13,6 +14,7 @@ Language = Annotated[str, AfterValidator(normalise)]
 class ServerSettings(Section):
     source: Language = Field("en", description="the language whose models are loaded at the start")
     targets: tuple[Language, ...] = Field(("de",), description="its translations, loaded with it")
+    public_url: str = Field("", description="the address in links and QR codes; empty: found")
     workers: int = Field(2, ge=1, le=256, description="model calls that run at once")
     idle_s: float = Field(900, gt=0, description="a session without audio for this long ends")
     max_sessions: int = Field(16, ge=1, description="sessions that have not ended")
@@ -22,6 +24,7 @@ class ServerSettings(Section):
     max_frame_kb: int = Field(4096, ge=1, description="one WebSocket message")
     max_upload_mb: int = Field(8192, ge=1, description="one audio request body")
     max_voice_mb: int = Field(32, ge=1, description="one recording of a voice to enrol")
+    max_glossary_mb: int = Field(32, ge=1, le=32, description="one glossary, or one edit of it")
     store_url: SecretStr = Field(
         SecretStr(""), description="the Valkey or Redis that gateways share; empty: SQLite"
     )
@@ -34,3 +37,12 @@ class ServerSettings(Section):
     @classmethod
     def _split_at_commas(cls, value: Any) -> Any:
         return value.split(",") if isinstance(value, str) else value
+
+    @field_validator("public_url")
+    @classmethod
+    def _is_a_web_address(cls, url: str) -> str:
+        parts = urlsplit(url)
+        is_plain = parts.hostname and not (parts.query or parts.fragment or parts.username)
+        if url and not (parts.scheme in ("http", "https") and is_plain):
+            raise ValueError("give an address such as https://captions.example.org")
+        return url.rstrip("/")

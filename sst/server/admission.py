@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,12 +12,12 @@ from sst.server.refusals import try_later
 
 
 class Admission:
-    def __init__(self, limits: ServerSettings) -> None:
+    def __init__(self, limits: ServerSettings, viewers: Counter[str] | None = None) -> None:
         self._limits = limits
         self._created: deque[float] = deque(maxlen=limits.max_new_per_minute)
         self._creating = 0
-        self._viewers = 0
-        metrics.VIEWERS.set_function(lambda: self._viewers)
+        self._viewers = Counter[str]() if viewers is None else viewers
+        metrics.VIEWERS.set_function(self._viewers.total)
 
     @contextmanager
     def new_session(self, live: int) -> Iterator[None]:
@@ -42,12 +42,14 @@ class Admission:
             self._creating -= 1
 
     @contextmanager
-    def viewer(self) -> Iterator[None]:
-        if self._viewers >= self._limits.max_viewers:
-            message = f"The server is full: {self._viewers} viewers (server.max_viewers)."
+    def viewer(self, session: str = "") -> Iterator[None]:
+        if (count := self._viewers.total()) >= self._limits.max_viewers:
+            message = f"The server is full: {count} viewers (server.max_viewers)."
             raise try_later(503, "full", message)
-        self._viewers += 1
+        self._viewers[session] += 1
         try:
             yield
         finally:
-            self._viewers -= 1
+            self._viewers[session] -= 1
+            if not self._viewers[session]:
+                del self._viewers[session]

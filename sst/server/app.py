@@ -2,16 +2,28 @@
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
-from starlette.staticfiles import StaticFiles
 
 from sst.server.access import LoopbackOnly, digest
+from sst.server.headers import SecurityHeaders
+from sst.server.network import Reach
 from sst.server.refusals import answer_errors_in_json
-from sst.server.routes import sessions, socket, speakers, status, upload, viewing
+from sst.server.routes import (
+    glossary,
+    pages,
+    pushes,
+    sessions,
+    socket,
+    speakers,
+    status,
+    transcripts,
+    upload,
+    viewing,
+)
 from sst.server.routes.schemas import Problem
 from sst.server.sessions import Sessions
 
 
-def create_app(all_sessions: Sessions, api_key: str | None) -> FastAPI:
+def create_app(all_sessions: Sessions, api_key: str | None, reach: Reach | None = None) -> FastAPI:
     app = FastAPIOffline(  # FastAPI's own /docs page loads its scripts from a CDN
         title="sst",
         summary="Simultaneous speech translation whose text is never taken back.",
@@ -20,11 +32,24 @@ def create_app(all_sessions: Sessions, api_key: str | None) -> FastAPI:
         responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}},
     )
     app.state.sessions = all_sessions
+    app.state.reach = reach or Reach()
     app.state.key_digest = digest(api_key) if api_key else None
-    for routes in (sessions, upload, socket, viewing, speakers, status):
+    for routes in (
+        sessions,
+        upload,
+        socket,
+        viewing,
+        pushes,
+        transcripts,
+        speakers,
+        glossary,
+        status,
+        pages,
+    ):
         app.include_router(routes.router)
-    app.mount("/static", StaticFiles(directory=status.STATIC))
+    app.mount("/static", pages.static_files())
     answer_errors_in_json(app)
     if not api_key:
         app.add_middleware(LoopbackOnly)
+    app.add_middleware(SecurityHeaders)
     return app

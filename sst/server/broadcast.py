@@ -2,11 +2,10 @@
 
 import asyncio
 import json
-from collections import Counter
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
 
 from sst.events import SessionEnd
+from sst.server.heartbeat import HEARTBEAT, Heartbeat
 from sst.server.records import EncodedEvent
 from sst.server.storage import OutageError, Storage
 
@@ -33,6 +32,7 @@ class Broadcast:
         self._session = session
         self._queues: set[_Queue] = set()
         self._closed = False
+        self.heartbeat = Heartbeat(store, session)
 
     def publish(self, event: EncodedEvent | None) -> None:
         """Hands viewers an event, or with None sends them back to the store. It never waits."""
@@ -47,8 +47,13 @@ class Broadcast:
         self._closed = True
         self.publish(None)
 
-    async def follow(self, after: int) -> AsyncGenerator[EncodedEvent, None]:
-        """Each stored event after `after` exactly once, and tentative ones while up to date."""
+    async def follow(
+        self, after: int, heartbeat: bool = False
+    ) -> AsyncGenerator[EncodedEvent, None]:
+        """Each stored event after `after` exactly once, and tentative ones while up to date.
+
+        The first heartbeat marks the end of the replay.
+        """
         status = _STORE_UP
         while True:
             # Subscribing before the replay leaves no moment in which an event could be missed.
@@ -63,9 +68,14 @@ class Broadcast:
                     yield stored
                 if not more_may_come:
                     return
+                if heartbeat:
+                    yield await self.heartbeat.now()
                 pushed = after
                 while event := await queue.get():
-                    if event.id is None:
+                    if event.type == HEARTBEAT:
+                        if heartbeat:
+                            yield event
+                    elif event.id is None:
                         if pushed >= after:  # else the replay has overtaken this guess
                             yield event
                     elif (pushed := event.id) > after + 1:
@@ -81,6 +91,9 @@ class Broadcast:
                 if self._closed:
                     return
                 await asyncio.sleep(RETRY_S)
+                while heartbeat and not queue.empty():
+                    if (event := queue.get_nowait()) and event.type == HEARTBEAT:
+                        yield event
             finally:
                 self._queues.discard(queue)
 
@@ -88,44 +101,3 @@ class Broadcast:
         if self._store.outage_s:
             raise OutageError  # spares the threads a time-out for each viewer
         return not self._closed and await asyncio.to_thread(self._store.is_live, self._session)
-
-
-class Audience:
-    """This server's viewers. Those of one session share a broadcast, and so one subscription."""
-
-    def __init__(self, store: Storage) -> None:
-        self._store = store
-        self._broadcasts: dict[str, Broadcast] = {}
-        self._viewers: Counter[str] = Counter()
-        self.is_closed = False
-
-    async def follow(self, session: str, after: int) -> AsyncGenerator[EncodedEvent, None]:
-        broadcast = self._broadcasts.get(session) or self._open(session)
-        self._viewers[session] += 1
-        try:
-            async with aclosing(broadcast.follow(after)) as events:
-                async for event in events:
-                    yield event
-        finally:
-            self._viewers[session] -= 1
-            if not self._viewers[session]:
-                del self._viewers[session], self._broadcasts[session]
-                self._store.watch(session, None)
-
-    def close(self) -> None:
-        """Every viewer gets what is stored, and is let go."""
-        self.is_closed = True
-        for broadcast in self._broadcasts.values():
-            broadcast.close()
-
-    def _open(self, session: str) -> Broadcast:
-        broadcast = self._broadcasts[session] = Broadcast(self._store, session)
-        if self.is_closed:
-            broadcast.close()
-        loop = asyncio.get_running_loop()
-
-        def watcher(event: EncodedEvent | None) -> None:
-            loop.call_soon_threadsafe(broadcast.publish, event)
-
-        self._store.watch(session, watcher)
-        return broadcast

@@ -29,8 +29,18 @@ CREATE TABLE events (
     PRIMARY KEY (session, id)
 ) WITHOUT ROWID;
 """
+_OPTIONS = "ALTER TABLE sessions ADD COLUMN options TEXT NOT NULL DEFAULT '{}';"
+# From this version on, a two-way session has the empty string as its source.
+_ATTACHMENTS = """
+CREATE TABLE attachments (
+    session TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    json TEXT NOT NULL,
+    PRIMARY KEY (session, name)
+);
+"""
 # Each takes a store from one version to the next, the first from an empty file.
-_UPGRADES = (_SCHEMA, "ALTER TABLE sessions ADD COLUMN options TEXT NOT NULL DEFAULT '{}';")
+_UPGRADES = (_SCHEMA, _OPTIONS, _ATTACHMENTS)
 VERSION = len(_UPGRADES)
 
 

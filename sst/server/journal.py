@@ -1,6 +1,7 @@
 """One session's log: numbers and stores each event, and knows how to close what is open."""
 
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -20,6 +21,8 @@ from sst.server.records import EncodedEvent, Position
 from sst.server.storage import Lease, OutageError, Storage
 
 RETRY_S = 0.2
+LAG_SMOOTHING = 0.2  # the newest word's share
+RECENT_WORDS = 512  # more than are spoken in the 30 s that a restart may hear again
 
 
 class Journal:
@@ -33,7 +36,8 @@ class Journal:
         self.speakers: set[str] = set()
         self.audio_s = 0.0
         self.wall_s = 0.0
-        self.spoken_until_s = 0.0
+        self.word_lag_s: float | None = None
+        self.spoken: deque[Source] = deque(maxlen=RECENT_WORDS)
         for event in store.events(lease.session):
             self._note(event)
 
@@ -44,7 +48,7 @@ class Journal:
         outage_s = self._outlast_outage(partial(self._store.append, self._lease, encoded))
         if is_stored:
             self._note(event)
-            _measure(event)
+            self._measure(event)
         if not isinstance(event, SessionEnd):
             self._report(outage_s)
 
@@ -92,14 +96,16 @@ class Journal:
             first = LineEnd(line=event.line, start_s=event.start_s, reason="interrupted")
             so_far = self._open_lines.get(event.line, first)
             self._open_lines[event.line] = replace(so_far, end_s=event.end_s)
-            self.spoken_until_s = event.end_s or self.spoken_until_s
+            self.spoken.append(event)
         elif isinstance(event, Speaker):
             self.speakers.add(event.speaker)
         elif isinstance(event, LineEnd):
             self._open_lines.pop(event.line, None)
 
-
-def _measure(event: Event) -> None:
-    metrics.EVENTS.labels(event.type).inc()
-    if isinstance(event, Source) and event.audio_s is not None and event.end_s is not None:
-        metrics.LAG.observe(event.audio_s - event.end_s)
+    def _measure(self, event: Event) -> None:
+        metrics.EVENTS.labels(event.type).inc()
+        if isinstance(event, Source) and event.audio_s is not None and event.end_s is not None:
+            lag_s = event.audio_s - event.end_s
+            metrics.LAG.observe(lag_s)
+            before_s = lag_s if self.word_lag_s is None else self.word_lag_s
+            self.word_lag_s = before_s + LAG_SMOOTHING * (lag_s - before_s)

@@ -9,10 +9,12 @@ from functools import partial
 from http import HTTPStatus
 from itertools import chain
 
+from sst.assist.glossary import Glossary
 from sst.errors import SstError
 from sst.server.audio.encoding import Encoding
 from sst.server.audio.inbox import Inbox
 from sst.server.recorder import Edit, Recorder
+from sst.server.records import Position
 from sst.server.refusals import Refusal, stopping
 from sst.server.scheduler import TURN_S, Scheduler
 from sst.server.storage import LeaseLostError, OutageError
@@ -40,16 +42,40 @@ class LiveSession:
         self._turn = asyncio.Lock()  # held by one publisher, or to close
         self._working = asyncio.Lock()
         self._catching_up: asyncio.Task[None] | None = None
-        self._publishers: set[tuple[Inbox, ...]] = set()
+        self._publishers: dict[tuple[Inbox, ...], Encoding] = {}
         self._last_active = time.monotonic()
 
     @property
+    def position(self) -> Position:
+        return self._recorder.position
+
+    @property
     def ack(self) -> int:
-        return self._recorder.position.ack
+        return self.position.ack
+
+    @property
+    def last_event_id(self) -> int:
+        return self._recorder.journal.next_id - 1
+
+    @property
+    def has_publisher(self) -> bool:
+        return bool(self._publishers)
 
     @property
     def backlog(self) -> int:
         return sum(inbox.backlog for inbox, *_ in self._publishers)
+
+    @property
+    def backlog_s(self) -> float:
+        """Of media, only what has been decoded counts."""
+        publishers = self._publishers.items()
+        return sum(last.backlog / encoding.bytes_per_second for (*_, last), encoding in publishers)
+
+    @property
+    def lag_s(self) -> float | None:
+        """From the arrival of a word's last sample to its commit, once there has been a word."""
+        word_lag_s = self._recorder.journal.word_lag_s
+        return None if word_lag_s is None else word_lag_s + self.backlog_s
 
     @property
     def idle_s(self) -> float:
@@ -77,24 +103,26 @@ class LiveSession:
             raise self.closing
         # The newest publisher wins, since the old one may be a dead link that it replaces.
         self._wind_up(_replaced())
-        self._publishers.add(inboxes)
+        self._publishers[inboxes] = encoding
         try:
             async with self._turn:
                 await self._consume(inboxes[-1], encoding, offset, on_progress)
         finally:
-            self._publishers.remove(inboxes)
+            del self._publishers[inboxes]
 
     async def edit(self, change: Edit) -> None:
         """Something that the host changes during the talk, between two pieces of audio."""
-        problems: list[Exception | None] = []
+        await self._unless_closing(partial(self._recorder.edit, change))
 
-        def work() -> None:
-            # The session may have begun to close while this waited for its turn.
-            problems.append(self.closing or self._recorder.edit(change))
+    def set_glossary(self, glossary: Glossary) -> str:
+        """Blocks its caller, but not the audio. Gives the JSON that was stored."""
+        return self._recorder.set_glossary(glossary)
 
-        await self._work(work)
-        if problem := problems[0]:
-            raise problem
+    async def pause(self) -> None:
+        """Commits and translates the last words of the audio that has arrived."""
+        for inbox, *_ in list(self._publishers):
+            await inbox.caught_up()
+        await self._unless_closing(self._recorder.pause)
 
     async def end(self, discard: bool) -> None:
         await self._close(has_ended(), partial(self._recorder.finish, "ended"), discard)
@@ -125,14 +153,19 @@ class LiveSession:
         self, inbox: Inbox, encoding: Encoding, offset: int | None, on_progress: Callable[[], None]
     ) -> None:
         size = int(TURN_S * encoding.rate) * encoding.sample_bytes
-        # A body that brings no audio must not leave a gap behind.
-        if data := await inbox.read(size):
-            await self._work(partial(self._recorder.begin, encoding, offset))
-        while data:
-            audio_s = len(data) / encoding.bytes_per_second
-            await self._work(partial(self._recorder.feed, data), audio_s)
+        # Begun with its first audio, since a body that brings none must not leave a gap behind.
+        feed: Callable[[bytes], None] = partial(self._recorder.begin, encoding, offset)
+        while data := await inbox.read(size):
+            await self._work(partial(feed, data), len(data) / encoding.bytes_per_second)
+            feed = self._recorder.feed
             on_progress()
-            data = await inbox.read(size)
+
+    async def _unless_closing(self, work: Callable[[], SstError | None]) -> None:
+        problems: list[Exception | None] = []
+        # The session may have begun to close while this waited for its turn.
+        await self._work(lambda: problems.append(self.closing or work()))
+        if problem := problems[0]:
+            raise problem
 
     async def _close(
         self, reason: Refusal, last_work: Callable[[], None] | None, discard: bool

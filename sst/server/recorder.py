@@ -1,16 +1,18 @@
 """The blocking side of a live session: audio into the cascade, events into the journal."""
 
+import threading
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from sst.assist.glossary import Glossary
 from sst.audio import SAMPLE_RATE, Samples
 from sst.cascade import Pipeline, Resume, Session
 from sst.errors import SstError
 from sst.events import Event, SessionEnd
-from sst.server import metrics
+from sst.server import glossaries, metrics
 from sst.server.audio.encoding import Encoding
 from sst.server.audio.timeline import Timeline
 from sst.server.journal import Journal
@@ -28,17 +30,18 @@ class Recorder:
         self._store = store
         self._id = lease.session
         self._pipeline = pipeline
-        self._journal = Journal(store, lease, max_outage_s)
-        self._journal.interrupt_open_lines()
-        self._timeline = Timeline(store.position(self._id), self._journal.spoken_until_s)
+        self.journal = Journal(store, lease, max_outage_s)
+        self.journal.interrupt_open_lines()
+        self._timeline = Timeline(store.position(self._id))
         self.position = self._timeline.position(self._timeline.clock)
         self._opened: Session | None = None
         self._is_impatient = False
+        self._glossary_lock = threading.Lock()  # or an edit could miss a session that is opening
 
     @cached_property
     def _session(self) -> Session:
         """Made on first use, so that a restart loads no model for a room that never returns."""
-        journal = self._journal
+        journal = self.journal
         resume = Resume(
             next_id=journal.next_id,
             next_line=journal.next_line,
@@ -46,10 +49,15 @@ class Recorder:
             samples=self.position.settled,
             audio_s=journal.audio_s,
             wall_s=max(journal.wall_s, self._store.seconds_since_first_audio(self._id)),
+            spoken=tuple(journal.spoken),
         )
-        is_new = journal.next_id == 1
-        session = self._pipeline().session(tentative=True, resume=None if is_new else resume)
-        self._opened = session
+        is_new, pipeline = journal.next_id == 1, self._pipeline()
+        with self._glossary_lock:
+            session = self._opened = pipeline.session(
+                tentative=True,
+                resume=None if is_new else resume,
+                glossary=glossaries.load(self._store, self._id),
+            )
         if self._is_impatient:
             session.stop_waiting()
         return session
@@ -68,12 +76,12 @@ class Recorder:
     def start(self) -> None:
         self._write(self._session.start())
 
-    def begin(self, encoding: Encoding, offset: int | None) -> None:
+    def begin(self, encoding: Encoding, offset: int | None, data: bytes = b"") -> None:
         owed, lost = self._timeline.begin(encoding, offset)
         self._hear(owed)
         if lost:
             self._write(self._session.gap(lost))
-        self._settle(self._session.settled_samples)
+        self.feed(data)
 
     def feed(self, data: bytes) -> None:
         self._hear(self._timeline.take(data))
@@ -89,12 +97,25 @@ class Recorder:
         self._write(events)
         return None
 
+    def set_glossary(self, glossary: Glossary) -> str:
+        """Any thread may call this. Gives the JSON that was stored."""
+        with self._glossary_lock:
+            stored = glossaries.save(self._store, self._id, glossary)
+            if self._opened:
+                self._opened.set_glossary(glossary)
+        return stored
+
+    def pause(self) -> None:
+        self._hear(self._timeline.flush())
+        self._write(self._session.pause())
+        self._settle(self._session.settled_samples if self.is_waiting else self._timeline.clock)
+
     def catch_up(self) -> None:
         self._write(self._session.stream(np.empty(0, np.float32)))
         self._settle(self._session.settled_samples)
 
     def finish(self, reason: Literal["ended", "idle"], message: str = "") -> None:
-        self._journal.write(self._flush(reason, message))
+        self.journal.write(self._flush(reason, message))
 
     def suspend(self) -> None:
         """Stores the last words and ends their lines, but leaves the session open."""
@@ -102,7 +123,7 @@ class Recorder:
             self._flush("ended", "")
 
     def fail(self, message: str) -> None:
-        self._journal.end_in_error(message)
+        self.journal.end_in_error(message)
 
     def _flush(self, reason: Literal["ended", "idle"], message: str) -> SessionEnd:
         self._hear(self._timeline.flush())
@@ -120,10 +141,10 @@ class Recorder:
 
     def _write(self, events: Iterable[Event]) -> None:
         for event in events:
-            self._journal.write(event)
+            self.journal.write(event)
 
     def _settle(self, samples: int) -> None:
         position = self._timeline.position(max(samples, self.position.settled))
         if position.received and position != self.position:
-            self._journal.save(position)
+            self.journal.save(position)
             self.position = position  # only now may a publisher be told

@@ -11,18 +11,28 @@ class Options:
     """What a session chose beside its languages. Stored as JSON, so each needs a default."""
 
     speakers: bool = False
+    title: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class SessionRecord:
     id: str
     token_digest: str
-    source: str
+    source: str | None  # None: two-way, between the two targets
     targets: tuple[str, ...]
     latency: str
     created_at: float
     ended_at: float | None = None
     options: Options = Options()
+
+    @property
+    def between(self) -> tuple[str, ...] | None:
+        return None if self.source else self.targets
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """The source first."""
+        return (self.source, *self.targets) if self.source else self.targets
 
 
 @dataclass(frozen=True, slots=True)

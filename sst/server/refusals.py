@@ -43,6 +43,11 @@ def too_large(what: str, limit: str, setting: str) -> Refusal:
     return Refusal(413, "too_large", f"{what} is larger than {limit} (server.{setting}).")
 
 
+def not_a_form() -> Refusal:
+    message = "Send the file itself as the body (curl --data-binary), not a form."
+    return Refusal(415, "unsupported_media_type", message)
+
+
 @contextmanager
 def bad_requests() -> Iterator[None]:
     """For input that is not audio."""

@@ -5,7 +5,8 @@ import logging
 import os
 import signal
 import socket
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import uvicorn
@@ -16,7 +17,10 @@ from sst.config.server import ServerSettings
 from sst.errors import ConfigError
 from sst.server.access import is_loopback
 from sst.server.app import create_app
+from sst.server.certificate import Certificate
+from sst.server.listening import AudienceServer, http_config, listen
 from sst.server.logs import start_logging
+from sst.server.network import Reach, url_of
 from sst.server.sessions import Sessions
 from sst.server.storage import Storage
 from sst.server.store import Store
@@ -25,31 +29,40 @@ log = logging.getLogger(__name__)
 
 
 class Server(uvicorn.Server):
-    def __init__(self, sessions: Sessions, api_key: str | None) -> None:
-        config = uvicorn.Config(
-            create_app(sessions, api_key),
-            lifespan="off",
-            log_config=None,
-            server_header=False,
-            timeout_keep_alive=75,  # longer than clients and proxies keep an idle connection
-            timeout_graceful_shutdown=5,
+    def __init__(
+        self,
+        sessions: Sessions,
+        api_key: str | None,
+        reach: Reach | None = None,
+        certificate: Certificate | None = None,
+        audience: socket.socket | None = None,
+    ) -> None:
+        app = create_app(sessions, api_key, reach)
+        config = http_config(
+            app,
+            ssl_certfile=certificate and certificate.chain,
+            ssl_keyfile=certificate and certificate.key,
             ws_max_size=sessions.settings.server.max_frame_kb << 10,
             ws_per_message_deflate=False,  # audio barely shrinks
             ws_ping_timeout=None,  # a slowed publisher's pong waits behind its audio
         )
         super().__init__(config)
         self._sessions = sessions
+        self._others = {AudienceServer(app): audience} if audience else {}
         self.failure: Exception | None = None
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await self._sessions.restore()
         await super().startup(sockets)
+        self._beside = [asyncio.create_task(x.serve([port])) for x, port in self._others.items()]
         self._loading = asyncio.create_task(self._load_models())
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._loading.cancel()
         await self._sessions.suspend()  # first, while viewers are there to get the last words
-        await super().shutdown(sockets)
+        for other in self._others:
+            other.should_exit = True
+        await asyncio.gather(super().shutdown(sockets), *self._beside)
 
     async def _load_models(self) -> None:
         try:
@@ -59,23 +72,42 @@ class Server(uvicorn.Server):
             self.failure, self.should_exit = error, True
 
 
-def serve(settings: Settings, host: str, port: int, data: Path, api_key: str | None) -> None:
-    """Returns after SIGTERM or Ctrl-C."""
+def serve(
+    settings: Settings,
+    host: str,
+    port: int,
+    data: Path,
+    api_key: str | None,
+    *,
+    certificate: Certificate | None = None,
+    audience_port: int | None = None,
+    on_listening: Callable[[int, int | None], None] = lambda port, audience_port: None,
+) -> None:
+    """Returns after SIGTERM or Ctrl-C. `on_listening` learns which ports a 0 has picked."""
     if not api_key and not is_loopback(host):
-        raise ConfigError(f"set SST_API_KEY to listen on {host!r}: without a key, only loopback")
+        raise ConfigError(
+            f"set SST_API_KEY, or use --lan, to listen on {host!r}: without a key, only loopback"
+        )
+    if certificate:
+        certificate.check()
     if not settings.speakers.registry:
         speakers = settings.speakers.model_copy(update={"registry": str(data / "voices")})
         settings = settings.model_copy(update={"speakers": speakers})
-    with (
-        closing(_listen(host, port)) as listener,
-        closing(open_store(settings.server, data)) as store,
-        closing(Sessions(settings, store, Engines(settings))) as sessions,
-    ):
-        server = Server(sessions, api_key)
-        start_logging()
-        name = f"[{host}]" if ":" in host else host
+    with ExitStack() as stack:
+        listener, audience = stack.enter_context(listen(host, port, "--port")), None
         port = listener.getsockname()[1]
-        log.info("Serving http://%s:%d with the store in %s", name, port, store.place)
+        if audience_port is not None:
+            audience = stack.enter_context(listen(host, audience_port, "--audience-port"))
+            audience_port = audience.getsockname()[1]
+        store = stack.enter_context(closing(open_store(settings.server, data)))
+        sessions = stack.enter_context(closing(Sessions(settings, store, Engines(settings))))
+        server = Server(sessions, api_key, Reach(host, audience_port), certificate, audience)
+        start_logging()
+        url = url_of("https" if certificate else "http", host, port)
+        log.info("Serving %s with the store in %s", url, store.place)
+        if audience:
+            log.info("Serving %s to the audience, read-only", url_of("http", host, audience_port))
+        on_listening(port, audience_port)
         # uvicorn sends a signal again once it has shut down, to whichever handler came before.
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, server.handle_exit)
@@ -91,14 +123,3 @@ def open_store(settings: ServerSettings, data: Path) -> Storage:
     from sst.server.shared.store import SharedStore
 
     return SharedStore(Address(url, os.environ.get("SST_STORE_PASSWORD")), settings.lease_s)
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=2048)
-    except (OSError, OverflowError) as error:
-        raise ConfigError(f"cannot listen on {host}, port {port}: {error}") from None
-    # Connections inherit this. Without it a small event may wait 40 ms for the last one's ACK.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener

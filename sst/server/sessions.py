@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
@@ -15,9 +16,9 @@ from sst.errors import ConfigError
 from sst.server import metrics
 from sst.server.access import digest, new_secret
 from sst.server.admission import Admission
-from sst.server.broadcast import Audience
+from sst.server.audience import Audience
 from sst.server.custody import Custody
-from sst.server.records import Options, SessionRecord
+from sst.server.records import Options, Position, SessionRecord
 from sst.server.refusals import Refusal, stopping
 from sst.server.storage import LeaseLostError, OutageError, Storage
 
@@ -26,13 +27,14 @@ class Sessions:
     def __init__(self, settings: Settings, store: Storage, engines: Engines) -> None:
         self.settings = settings
         self.store = store
-        self.admission = Admission(settings.server)
+        self.admission = Admission(settings.server, store.viewers)
         self.audience = Audience(store)
         self.custody = Custody(
             settings.server,
             store,
             lambda r: self._pipeline(r.source, r.targets, r.latency, r.options),
         )
+        self.glossary_thread = ThreadPoolExecutor(1, "sst-glossary")
         self.ready = False
         self.engines = engines
         metrics.STORE_UP.set_function(lambda: not store.outage_s)
@@ -60,9 +62,9 @@ class Sessions:
         self.ready = True
 
     async def create(
-        self, source: str, targets: Sequence[str], latency: str | None, options: Options
+        self, source: str | None, targets: Sequence[str], latency: str | None, options: Options
     ) -> tuple[SessionRecord, str]:
-        """A new session and its token, which is not kept."""
+        """A new session and its token, which is not kept. With no source it is two-way."""
         elsewhere = await asyncio.to_thread(self.store.count_held_elsewhere)
         with self.admission.new_session(len(self.custody.held) + elsewhere):
             pipeline = await self._load(source, targets, latency, options)
@@ -92,9 +94,12 @@ class Sessions:
         return record
 
     async def ack(self, session_id: str) -> int:
+        return (await self.position(session_id)).ack
+
+    async def position(self, session_id: str) -> Position:
         if live := self.custody.held.get(session_id):
-            return live.ack
-        return (await asyncio.to_thread(self.store.position, session_id)).ack
+            return live.position
+        return await asyncio.to_thread(self.store.position, session_id)
 
     async def end(self, record: SessionRecord, discard: bool) -> None:
         while live := await self.custody.take(record, "discard" if discard else "end"):
@@ -116,18 +121,21 @@ class Sessions:
 
     def close(self) -> None:
         self.custody.close()
+        self.glossary_thread.shutdown(cancel_futures=True)
 
     async def _load(
-        self, source: str, targets: Sequence[str], latency: str | None, options: Options
+        self, source: str | None, targets: Sequence[str], latency: str | None, options: Options
     ) -> Pipeline:
         # Apart from the threads that read the store, since a download may take minutes.
         load = partial(self._pipeline, source, targets, latency, options)
         return await to_thread.run_sync(load, abandon_on_cancel=True)
 
     def _pipeline(
-        self, source: str, targets: Sequence[str], latency: str | None, options: Options
+        self, source: str | None, targets: Sequence[str], latency: str | None, options: Options
     ) -> Pipeline:
         settings = self.settings.with_latency(latency) if latency else self.settings
         speakers = settings.speakers.model_copy(update={"enabled": options.speakers})
         settings = settings.model_copy(update={"speakers": speakers})
+        if source is None:
+            return Pipeline(between=targets, settings=settings, engines=self.engines)
         return Pipeline(source=source, targets=targets, settings=settings, engines=self.engines)

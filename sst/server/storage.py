@@ -2,6 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
@@ -41,6 +42,7 @@ class Storage(ABC):
     place: str  # for the log
 
     def __init__(self) -> None:
+        self.viewers: Counter[str] = Counter()  # this server's, by session; used on the loop
         self._watchers: dict[str, Watcher] = {}
 
     @abstractmethod
@@ -65,6 +67,13 @@ class Storage(ABC):
 
     @abstractmethod
     def save_position(self, lease: Lease, position: Position) -> None: ...
+
+    @abstractmethod
+    def save_attachment(self, session: str, name: str, json: str | None) -> None:
+        """Keeps `json` until the session is erased, after which this does nothing. None removes."""
+
+    @abstractmethod
+    def attachment(self, session: str, name: str) -> str | None: ...
 
     @abstractmethod
     def erase(self, session: str) -> None: ...
@@ -116,6 +125,9 @@ class Storage(ABC):
         return 0.0
 
     def count_held_elsewhere(self) -> int:
+        return 0
+
+    def count_viewers_elsewhere(self, session: str) -> int:
         return 0
 
     async def keep_in_touch(self, notify: Callable[[str, Notice], None]) -> None:

@@ -49,7 +49,7 @@ class Store(Storage):
             " VALUES (?, ?, ?, ?, ?, ?, ?)",
             record.id,
             record.token_digest,
-            record.source,
+            record.source or "",
             json.dumps(record.targets),
             record.latency,
             record.created_at,
@@ -120,6 +120,17 @@ class Store(Storage):
         query = "SELECT coalesce(? - first_audio_at, 0) FROM sessions WHERE id = ?"
         return float(self._run(query, time.time(), session)[0][0])
 
+    def save_attachment(self, session: str, name: str, json: str | None) -> None:
+        if json is None:
+            self._run("DELETE FROM attachments WHERE session = ? AND name = ?", session, name)
+        else:
+            query = "REPLACE INTO attachments SELECT id, ?, ? FROM sessions WHERE id = ?"
+            self._run(query, name, json, session)
+
+    def attachment(self, session: str, name: str) -> str | None:
+        query = "SELECT json FROM attachments WHERE session = ? AND name = ?"
+        return next((json for (json,) in self._run(query, session, name)), None)
+
     def _held(self, lease: Lease) -> str:
         if self._leases.get(lease.session) != lease:
             raise LeaseLostError
@@ -130,10 +141,10 @@ class Store(Storage):
         rows = self._run(f"SELECT {columns} FROM sessions {clause}", *values)
         return [
             replace(
-                SessionRecord(session, token_digest, source, tuple(json.loads(targets)), *rest),
+                SessionRecord(session, digest, source or None, tuple(json.loads(targets)), *rest),
                 options=Options(**json.loads(options)),
             )
-            for session, token_digest, source, targets, *rest, options in rows
+            for session, digest, source, targets, *rest, options in rows
         ]
 
     def _run(self, statement: str, *values: object) -> list[Any]:

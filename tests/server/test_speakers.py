@@ -1,14 +1,7 @@
-"""Labels, names and enrolled voices, through the API and the page."""
-
-import sqlite3
-from contextlib import closing
+"""Labels, names and enrolled voices, through the API."""
 
 import pytest
-from playwright.sync_api import expect
 
-from sst.server import database
-from sst.server.records import Options
-from sst.server.store import Store
 from tests.diar.people import ADA, BEN, INTRODUCTION, models_folder
 
 LATER = "I have looked at the numbers, and I think that we should wait until the summer."
@@ -63,29 +56,3 @@ def test_voices_need_the_key_and_never_show_their_prints(start, recorded):
     assert api.get("/v1/voices", headers=key).json() == {"voices": [voice]}
     deletions = [api.delete(f"/v1/voices/{voice['id']}", headers=h) for h in ({}, key, key)]
     assert [reply.status_code for reply in deletions] == [401, 204, 404]
-
-
-def test_the_page_enrols_a_voice_and_shows_its_name_as_text(start, recorded, page):
-    api, markup = start(), "<img src=x onerror=alert(1)>"
-    page.goto(str(api.base_url))
-    page.get_by_role("button", name="Voices").click()
-    page.locator("#voices-name").fill(markup)
-    page.locator("#voices-file").set_input_files(recorded(INTRODUCTION, BEN))
-    expect(page.locator("#voices-list bdi")).to_have_text(markup)
-    page.get_by_role("button", name="Close").click()
-    page.get_by_label("Speakers").select_option("on")
-    page.locator("#file").set_input_files(recorded(LATER, BEN))
-    expect(page.locator(".speaker").first).to_have_text(markup)
-
-
-def test_a_store_of_version_1_opens_whole(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "sst.db")) as old:
-        old.executescript(f"{database._UPGRADES[0]} PRAGMA user_version = 1;")
-        row = "INSERT INTO sessions (id, token_digest, source, targets, latency, created_at)"
-        old.execute(f"""{row} VALUES ('s', 'd', 'en', '["de"]', 'low', 5)""")
-        old.execute("INSERT INTO events VALUES ('s', 1, 'source', '{}')")
-        old.commit()
-    with closing(Store(tmp_path)) as store:
-        record = store.find("s")
-        assert (record.targets, record.latency, record.options) == (("de",), "low", Options())
-        assert len(store.page("s", 0)) == 1

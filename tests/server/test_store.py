@@ -10,7 +10,8 @@ import pytest
 import sst
 from sst.errors import ConfigError
 from sst.events import SessionEnd, SessionWarning, Tentative
-from sst.server.broadcast import QUEUE_LIMIT, Audience
+from sst.server.audience import Audience
+from sst.server.broadcast import QUEUE_LIMIT
 from sst.server.database import VERSION
 from sst.server.journal import Journal
 from sst.server.records import EncodedEvent, Position, SessionRecord

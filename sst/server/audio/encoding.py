@@ -5,7 +5,7 @@ from email.message import Message
 
 from sst.audio import SAMPLE_RATE
 from sst.audio.decode import PcmDecoder
-from sst.server.refusals import Refusal
+from sst.server.refusals import Refusal, not_a_form
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ def declared_pcm(content_type: str) -> Encoding | None:
     header["content-type"] = content_type
     kind = header.get_content_type()
     if kind.startswith("multipart/"):
-        raise _unsupported("Send the file itself as the body (curl --data-binary), not a form.")
+        raise not_a_form()
     if kind in ("audio/l8", "audio/l16", "audio/l24", "audio/pcmu", "audio/pcma", "audio/x-raw"):
         raise _unsupported(f"{kind} is not supported: send audio/pcm;rate=N or a media file.")
     if kind != "audio/pcm":

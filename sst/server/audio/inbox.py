@@ -21,6 +21,7 @@ class Inbox:
         self._pieces = pieces
         self._limit = limit
         self._buffer = bytearray()
+        self._received = 0
         self._arrived = asyncio.Event()
         self._taken = asyncio.Event()
         self._finished = False
@@ -34,7 +35,7 @@ class Inbox:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._filler.cancel()
+        self.cut_off(EOFError())
         await asyncio.wait([self._filler])
 
     @property
@@ -52,6 +53,13 @@ class Inbox:
             raise self._error
         return data
 
+    async def caught_up(self) -> None:
+        """Waits until what has arrived by now has been read, or dropped."""
+        mark = self._received
+        while self._received - len(self._buffer) < mark:
+            self._taken.clear()
+            await self._taken.wait()
+
     def wind_up(self, reason: Exception) -> None:
         """Ends with `reason` once the audio that is on its way has been read."""
         self._dismissal = self._dismissal or reason
@@ -63,6 +71,7 @@ class Inbox:
         self._finished, self._error = True, reason
         self._filler.cancel()
         self._arrived.set()
+        self._taken.set()
 
     async def _wait(self) -> None:
         self._arrived.clear()
@@ -82,6 +91,7 @@ class Inbox:
         try:
             async for piece in self._pieces:
                 self._buffer += piece
+                self._received += len(piece)
                 self.last_arrival = time.monotonic()
                 self._arrived.set()
                 while len(self._buffer) >= self._limit:

@@ -21,7 +21,7 @@ class _Stretch(NamedTuple):
 
 class Timeline:
     def __init__(self, position: Position, spoken_until_s: float = 0.0) -> None:
-        # Words stored after the last saved position must not be heard, and stored, again.
+        """Audio before `spoken_until_s` is dropped as overlap, even after `position`."""
         self.clock = max(position.settled, round(spoken_until_s * SAMPLE_RATE))
         self._raw = position.ack + (self.clock - position.settled) * position.rate // SAMPLE_RATE
         self._append_at = position.received  # beyond _raw if a restart lost unsettled audio

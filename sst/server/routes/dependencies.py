@@ -1,5 +1,6 @@
 """What the routes need from a request: the session, the right to it, and a bounded body."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from typing import Annotated, Any, TypeVar
 
@@ -10,17 +11,16 @@ from starlette.requests import HTTPConnection
 
 from sst.server.access import require
 from sst.server.live import LiveSession, has_ended
+from sst.server.network import Reach
 from sst.server.records import SessionRecord
 from sst.server.refusals import Refusal, too_large
 from sst.server.sessions import Sessions
 
 MAX_NUMBER = 1 << 40  # bounds ids and offsets far above any real one, and far below overflow
 
-_BINARY = {"schema": {"type": "string", "format": "binary"}}
+BINARY = {"schema": {"type": "string", "format": "binary"}}
 AUDIO_BODY = {
-    "requestBody": {
-        "content": {"application/octet-stream": _BINARY, "audio/pcm;rate=16000": _BINARY}
-    }
+    "requestBody": {"content": {"application/octet-stream": BINARY, "audio/pcm;rate=16000": BINARY}}
 }
 
 Body = TypeVar("Body", bound=BaseModel)
@@ -61,9 +61,26 @@ async def require_key(
         require(bearer.credentials if bearer else None, key_digest, "API key")
 
 
+def _public_url(request: Request, sessions: AllSessions) -> str | None:
+    reach: Reach = request.app.state.reach
+    return sessions.settings.server.public_url or reach.public_url(request.url)
+
+
+PublicUrl = Annotated[str | None, Depends(_public_url)]
+
+
 async def taking_audio(sessions: Sessions, record: SessionRecord) -> LiveSession:
     if live := await sessions.custody.take(record, "hand_over"):
         return live
+    raise has_ended()
+
+
+async def holding(sessions: Sessions, record: SessionRecord) -> LiveSession:
+    """For an edit, which must not take the session from its publisher's gateway."""
+    if live := await sessions.custody.take(record, None):
+        return live
+    if await asyncio.to_thread(sessions.store.is_live, record.id):
+        raise Refusal(409, "elsewhere", "Ask the gateway that takes this session's audio.")
     raise has_ended()
 
 

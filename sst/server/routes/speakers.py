@@ -1,6 +1,5 @@
 """Names for speakers: given by the host during a talk, or known from enrolled voices."""
 
-import asyncio
 import io
 from typing import Annotated, Self
 
@@ -12,12 +11,12 @@ from sst.audio.decode import PcmDecoder, decode_stream
 from sst.diar.registry import Stored
 from sst.diar.voiceprints import checked_name, opening_of, voiceprint_of
 from sst.server.audio.encoding import declared_pcm
-from sst.server.live import has_ended
 from sst.server.refusals import Refusal, bad_requests, too_large
 from sst.server.routes.dependencies import (
     AUDIO_BODY,
     AllSessions,
     Owned,
+    holding,
     json_body,
     json_schema,
     require_key,
@@ -63,11 +62,7 @@ async def name_speaker(
 ) -> None:
     """Every viewer gets a `name` event."""
     wanted = await json_body(request, Naming)
-    live = await sessions.custody.take(record, None)
-    if live is None and await asyncio.to_thread(sessions.store.is_live, record.id):
-        raise Refusal(409, "elsewhere", "Ask the gateway that takes this session's audio.")
-    if live is None:
-        raise has_ended()
+    live = await holding(sessions, record)
     with bad_requests():
         await live.edit(lambda session: session.name_speaker(speaker, wanted.name, wanted.remember))
 

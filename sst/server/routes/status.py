@@ -1,25 +1,18 @@
-"""The server itself: its page, its defaults, its health and its metrics."""
+"""The server itself: its defaults, its languages, its health and its metrics."""
 
-from pathlib import Path
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from pydantic import BaseModel
-from starlette.responses import FileResponse
+from pydantic import BaseModel, Field
 
-from sst.server import metrics
+from sst.languages import normalise
+from sst.server import languages, metrics
 from sst.server.refusals import stopping, try_later
-from sst.server.routes.dependencies import AllSessions
+from sst.server.routes.dependencies import AllSessions, PublicUrl
 from sst.server.storage import OutageError
 
 router = APIRouter(tags=["Server"])
-
-STATIC = Path(__file__).parents[1] / "static"
-_PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'self'",
-    "Referrer-Policy": "no-referrer",
-    "Cache-Control": "no-cache",
-}
 
 
 class Defaults(BaseModel):
@@ -28,15 +21,17 @@ class Defaults(BaseModel):
     latency: str
     speakers: bool
     needs_key: bool
+    public_url: str | None = Field(description="what phones reach; null if only this machine can")
+    max_glossary_mb: int
 
 
-@router.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
-async def page() -> FileResponse:
-    return FileResponse(STATIC / "index.html", headers=_PAGE_HEADERS)
+class Languages(BaseModel):
+    sources: list[str]
+    targets: list[str] = Field(description="those that `source` can be translated into")
 
 
 @router.get("/v1/defaults")
-async def defaults(request: Request, sessions: AllSessions) -> Defaults:
+async def defaults(request: Request, sessions: AllSessions, public_url: PublicUrl) -> Defaults:
     """What a page should offer first."""
     settings = sessions.settings
     return Defaults(
@@ -45,6 +40,21 @@ async def defaults(request: Request, sessions: AllSessions) -> Defaults:
         latency=settings.latency,
         speakers=settings.speakers.enabled,
         needs_key=request.app.state.key_digest is not None,
+        public_url=public_url,
+        max_glossary_mb=settings.server.max_glossary_mb,
+    )
+
+
+@router.get("/v1/languages")
+def offered_languages(
+    sessions: AllSessions, source: Annotated[str, Query(max_length=64)] = ""
+) -> Languages:
+    """A pair's models are fetched when its first session is created, which may still fail."""
+    settings, device = sessions.settings, sessions.engines.runtime.hardware
+    source = normalise(source) if source else settings.server.source
+    return Languages(
+        sources=languages.sources(settings, device),
+        targets=languages.targets(settings, source, device),
     )
 
 

@@ -1,21 +1,18 @@
-"""Reading a session: its events as they happen, or its transcript so far."""
+"""Reading a session: its events as they happen, and the QR code that leads to them."""
 
 import asyncio
+import io
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, suppress
-from typing import Annotated, Literal
+from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Query, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
-from sst.captions.lines import lines_of
-from sst.captions.rttm import as_rttm
-from sst.languages import normalise
-from sst.server import transcript
 from sst.server.broadcast import replay
 from sst.server.records import EncodedEvent
-from sst.server.refusals import Refusal, stopping
-from sst.server.routes.dependencies import MAX_NUMBER, AllSessions, Readable
+from sst.server.refusals import stopping
+from sst.server.routes.dependencies import MAX_NUMBER, AllSessions, PublicUrl, Readable
 from sst.server.storage import OutageError
 
 router = APIRouter(prefix="/v1/sessions/{session_id}", tags=["Viewing"])
@@ -24,8 +21,8 @@ SEND_TIMEOUT_S = 60  # a viewer who reads nothing for this long is dropped, and 
 FLUSH_GRACE_S = 60  # at shutdown a stream stays open for the session's last words
 
 
-async def _admit_viewer(sessions: AllSessions) -> AsyncIterator[None]:
-    with sessions.admission.viewer():
+async def _admit_viewer(record: Readable, sessions: AllSessions) -> AsyncIterator[None]:
+    with sessions.admission.viewer(record.id):
         yield
 
 
@@ -45,20 +42,27 @@ async def follow_events(
     last_event_id: Annotated[int | None, Header(ge=0, le=MAX_NUMBER)] = None,
     tentative: bool = False,
     status: Annotated[bool, Query(description="say when the store goes and returns")] = False,
+    heartbeat: Annotated[bool, Query(description="after the replay, then every 5 s")] = False,
+    tail: Annotated[
+        int | None, Query(ge=1, le=MAX_NUMBER, description="start this many lines before the end")
+    ] = None,
 ) -> Response:
     """Server-sent events after `Last-Event-ID`, or else `after`, up to `session.end`."""
     store = sessions.store
     if last_event_id is not None:
         after = last_event_id
+    shortcut = await sessions.audience.tail(record.id, tail) if tail and not after else None
+    after = shortcut.after if shortcut else after
     if not sessions.audience.is_closed and await asyncio.to_thread(store.is_live, record.id):
-        events = sessions.audience.follow(record.id, after)
+        events = sessions.audience.follow(record.id, after, heartbeat)
     elif await asyncio.to_thread(store.page, record.id, after):
         events = replay(store, record.id, after)
     elif sessions.stopping:
         raise stopping()
     else:
         return Response(status_code=204)  # the one answer that stops an EventSource for good
-    extras = {"tentative": tentative, "status": status}
+    events = shortcut.of(events) if shortcut else events
+    extras = {"tentative": tentative, "status": status, "heartbeat": heartbeat}
     return EventSourceResponse(
         _framed(events, extras), send_timeout=SEND_TIMEOUT_S, shutdown_grace_period=FLUSH_GRACE_S
     )
@@ -76,31 +80,13 @@ async def _framed(
                     yield ServerSentEvent(event.json, event=event.type)
 
 
-@router.get(
-    "/transcript",
-    response_class=Response,
-    responses={200: {"content": {"application/x-ndjson": {}, "text/plain": {}}}},
-)
-def download_transcript(
-    record: Readable,
-    sessions: AllSessions,
-    format: Literal["jsonl", "txt", "rttm"] = "jsonl",
-    lang: Annotated[str, Query(max_length=64, description="only this language")] = "",
-) -> Response:
-    """What has been committed so far."""
-    languages = [record.source, *record.targets]
-    chosen = normalise(lang) if lang else None
-    if chosen and chosen not in languages:
-        message = f"This session has no text in {chosen!r}, only in {', '.join(languages)}."
-        raise Refusal(400, "bad_request", message)
-    events = sessions.store.events(record.id)
-    if format == "jsonl":
-        rows, media_type = transcript.as_jsonl(events, chosen), "application/x-ndjson"
-    elif format == "rttm":
-        rows, media_type = as_rttm(lines_of(events), record.id[:8]), "text/plain"
-    else:
-        rows, media_type = (
-            transcript.as_text(events, [chosen] if chosen else languages),
-            "text/plain",
-        )
-    return Response("".join(rows), media_type=f"{media_type}; charset=utf-8")
+@router.get("/qr.svg", response_class=Response, responses={200: {"content": {"image/svg+xml": {}}}})
+def audience_link_as_qr_code(request: Request, record: Readable, public_url: PublicUrl) -> Response:
+    """If `/v1/defaults` has no `public_url`, the link works on this machine only."""
+    import segno
+
+    base = public_url or str(request.base_url).rstrip("/")
+    image = io.BytesIO()
+    code = segno.make_qr(f"{base}/s/{record.id}", error="m")
+    code.save(image, kind="svg", scale=8, light="white", xmldecl=False)
+    return Response(image.getvalue(), media_type="image/svg+xml")

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, cast
 
 import anyio
@@ -29,6 +29,7 @@ class Contact:
         address: Address,
         lease_s: float,
         watched: Collection[str],
+        viewers: Mapping[str, int],
         show: Callable[[str, EncodedEvent | None], None],
     ) -> None:
         self.name = new_secret()
@@ -37,6 +38,7 @@ class Contact:
         self._address = address
         self._lease_s = lease_s
         self._watched = watched
+        self._viewers = viewers
         self._show = show
         self._down_since: float | None = None
         self._last_beat = self._steady_since = -math.inf
@@ -107,17 +109,21 @@ class Contact:
 
     async def _beat(self, client: Any, notify: Notify) -> None:
         renew = client.register_script(layout.RENEW)
+        report = client.register_script(layout.REPORT_VIEWERS)
         while True:
             leases, batch = list(self.leases.values()), client.pipeline(transaction=False)
             for lease in leases:
                 await renew(**layout.arguments(lease, self._lease_s), client=batch)
+            for session, count in list(self._viewers.items()):
+                sender = Lease(session, self.name)
+                await report(**layout.arguments(sender, self._lease_s / 2, count), client=batch)
             try:
-                *renewed, (seconds, microseconds) = await batch.time().execute()
+                *replies, (seconds, microseconds) = await batch.time().execute()
             finally:
                 with anyio.CancelScope(shield=True):
                     await batch.reset()  # a cancellation cuts its own clean-up short
             self._note_beat()
-            for lease, is_held in zip(leases, renewed, strict=True):
+            for lease, is_held in zip(leases, replies[: len(leases)], strict=True):
                 if not is_held and self.leases.get(lease.session) == lease:
                     notify(lease.session, "lost")
             if self.is_steady:

@@ -8,17 +8,19 @@ from typing import Any
 
 from sst.server.storage import Lease
 
-VERSION = 1
+VERSION = 2  # adds two-way sessions, titles and attachments; version 1 is read as it is
 
 FORMAT = "sst:format"
 SESSIONS = "sst:sessions"  # every session, scored by order of creation
 LEASES = "sst:leases"  # those that have not ended, scored by when the lease runs out, in ms
 SESSION = "sst:session:"  # + id: a hash of the record, the position and the holder's token
+ATTACHMENT = "attachment:"  # + its name: a further field of that hash
 EVENTS = "sst:events:"  # + id: a stream whose entry N-0 is event N; also the channel for them
+VIEWERS = "sst:viewers:"  # + id: for each gateway, its count and when that runs out, in ms
 GATEWAY = "sst:gateway:"  # + the name that begins a token: the channel for notices to the holder
 
 _PRELUDE = f"""
-local format, sessions, leases, session, events = unpack(KEYS)
+local format, sessions, leases, session, events, viewers = unpack(KEYS)
 local id, token, lease_ms = unpack(ARGV)
 if tonumber(redis.call('GET', format) or 0) > {VERSION} then
     return redis.error_reply('FORMAT the store has moved to a newer version: upgrade sst')
@@ -90,8 +92,21 @@ redis.call('HSETNX', session, 'first_audio_at', ARGV[5])
 return 1
 """
 
+SAVE_ATTACHMENT = f"""{_PRELUDE}
+local field, json = unpack(ARGV, 4)
+if redis.call('EXISTS', session) == 0 then return 0 end
+redis.call('SET', format, {VERSION})
+if json then redis.call('HSET', session, field, json) else redis.call('HDEL', session, field) end
+return 1
+"""
+
+REPORT_VIEWERS = f"""{_PRELUDE}
+redis.call('HSET', viewers, token, ARGV[4] .. ' ' .. (now + lease_ms))
+return redis.call('PEXPIRE', viewers, lease_ms)
+"""
+
 ERASE = f"""{_PRELUDE}
-redis.call('DEL', session, events)
+redis.call('DEL', session, events, viewers)
 redis.call('ZREM', sessions, id)
 redis.call('ZREM', leases, id)
 if holder then tell_holder('erased') end
@@ -102,5 +117,10 @@ return 1
 
 def arguments(lease: Lease, lease_s: float, *more: object) -> dict[str, Any]:
     """What every script is called with."""
-    keys = [FORMAT, SESSIONS, LEASES, SESSION + lease.session, EVENTS + lease.session]
+    keys = [
+        FORMAT,
+        SESSIONS,
+        LEASES,
+        *(kind + lease.session for kind in (SESSION, EVENTS, VIEWERS)),
+    ]
     return {"keys": keys, "args": [*lease, round(lease_s * 1000), *more]}

@@ -38,7 +38,7 @@ class SharedStore(Storage):
         self._lease_s = lease_s
         self._client = address.client()
         check_store(self._client, address)
-        self._contact = Contact(address, lease_s, self._watchers, self._show)
+        self._contact = Contact(address, lease_s, self._watchers, self.viewers, self._show)
         self._leases = self._contact.leases
 
     def close(self) -> None:
@@ -71,6 +71,13 @@ class SharedStore(Storage):
     def save_position(self, lease: Lease, position: Position) -> None:
         if not self._run(layout.SAVE_POSITION, lease, json.dumps(asdict(position)), time.time()):
             raise LeaseLostError
+
+    def save_attachment(self, session: str, name: str, json: str | None) -> None:
+        value = () if json is None else (json,)
+        self._run(layout.SAVE_ATTACHMENT, Lease(session, ""), layout.ATTACHMENT + name, *value)
+
+    def attachment(self, session: str, name: str) -> str | None:
+        return self._field(session, layout.ATTACHMENT + name)
 
     def erase(self, session: str) -> None:
         self._run(layout.ERASE, Lease(session, ""))
@@ -113,6 +120,14 @@ class SharedStore(Storage):
     def count_held_elsewhere(self) -> int:
         with self._asking() as client:
             return len(set(client.zrange(layout.LEASES, 0, -1)).difference(list(self._leases)))
+
+    def count_viewers_elsewhere(self, session: str) -> int:
+        with self._asking() as client:
+            batch = client.pipeline(transaction=False)
+            reports, (now_s, _) = batch.hgetall(layout.VIEWERS + session).time().execute()
+        reports.pop(self._contact.name, None)
+        counts = (map(int, report.split()) for report in reports.values())
+        return sum(count for count, until_ms in counts if until_ms > now_s * 1000)
 
     async def keep_in_touch(self, notify: Callable[[str, Notice], None]) -> None:
         await self._contact.keep(notify)
