@@ -33,7 +33,7 @@ def _page(folder: Path, policy: str = _POLICY) -> FileResponse:
 
 @router.api_route("/", methods=["GET", "HEAD"])
 async def host_page() -> FileResponse:
-    return _page(STATIC, f"{_POLICY}; frame-ancestors 'self'")
+    return _page(STATIC / "host", f"{_POLICY}; frame-ancestors 'self'")
 
 
 # These never look the session up: an overlay must stay blank, and a phone must get words that

@@ -1,4 +1,4 @@
-// Runs on the audio thread: turns the microphone's blocks into 16-bit batches.
+// Runs on the audio thread: turns its blocks into 16-bit batches, each with the time it was full.
 
 const BATCH_S = 0.04;
 
@@ -10,7 +10,7 @@ class Capture extends AudioWorkletProcessor {
     for (const sample of block) {
       this.batch[this.filled++] = Math.max(-1, Math.min(1, sample)) * 32767;
       if (this.filled === this.batch.length) {
-        this.port.postMessage(this.batch);
+        this.port.postMessage({ samples: this.batch, time: Date.now() });
         this.filled = 0;
       }
     }

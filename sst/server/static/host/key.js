@@ -1,0 +1,29 @@
+// The server's API key, which is kept for as long as the tab.
+
+import { request } from "../common/api.js";
+import { $ } from "../common/dom.js";
+import { tabStore } from "./storage.js";
+
+const key = () => $("key").value.trim();
+
+// A link may bring it as "#key=…", which browsers never send. It must not stay on the screen.
+export function takeKeyFromAddress() {
+  const given = new URLSearchParams(location.hash.slice(1)).get("key");
+  if (given === null) return;
+  tabStore.set("key", ($("key").value = given));
+  history.replaceState(null, "", location.pathname);
+}
+
+export async function requestWithKey(path, options) {
+  // Anything else cannot go into a header, and would look like a server that is down.
+  if (/[^ -~]/.test(key())) throw new Error("That API key holds a stray character. Copy it again.");
+  try {
+    return await request(path, { ...options, bearer: key() });
+  } catch (error) {
+    if (error.code !== "unauthorized") throw error;
+    throw Object.assign(error, { message: key() ? "That API key is wrong." : "Enter this server's API key first." });
+  }
+}
+
+$("key").value = tabStore.get("key") ?? "";
+$("key").addEventListener("input", () => tabStore.set("key", key()));

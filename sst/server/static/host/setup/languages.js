@@ -1,0 +1,67 @@
+// The language fields, which offer only what the server has models for.
+
+import { request } from "../../common/api.js";
+import { $, el } from "../../common/dom.js";
+import { languageName } from "../../common/languages.js";
+import { attempt } from "../feedback.js";
+
+let offered; // { sources, targets } for the chosen source
+
+const isTwoWay = () => $("two-way").checked;
+const chosenTargets = () => [...new Set([...$("targets").children].map(({ value }) => value))].filter(Boolean);
+const possibleTargets = () => offered.targets.filter((code) => !isTwoWay() || offered.sources.includes(code));
+
+function options(codes, chosen) {
+  const option = (code) => new Option(languageName(code), code, false, code === chosen);
+  return codes.map(option).sort((a, b) => a.text.localeCompare(b.text));
+}
+
+function targetField(chosen, index) {
+  const none = isTwoWay() ? [] : [new Option(index ? "None" : "Transcript only", "")];
+  const ariaLabel = isTwoWay() ? "Second language" : index ? `Also to (${index + 1})` : "To";
+  return el("select", { ariaLabel }, ...none, ...options(possibleTargets(), chosen));
+}
+
+function showTargets(wanted) {
+  const kept = wanted.filter((code) => possibleTargets().includes(code)).slice(0, isTwoWay() ? 1 : undefined);
+  $("targets").replaceChildren(...(kept.length ? kept : [""]).map(targetField));
+  $("source").ariaLabel = isTwoWay() ? "First language" : "From";
+  $("swap").textContent = isTwoWay() ? "⇄" : "→";
+  $("add-target").hidden = isTwoWay();
+  $("mode-hint").textContent = isTwoWay() ? "People speak either language, and each is translated into the other." : "One language is spoken.";
+}
+
+async function choose(source, targets) {
+  const reply = await request(`v1/languages?${new URLSearchParams({ source })}`);
+  if (offered && $("source").value !== source) return; // the host has chosen again meanwhile
+  offered = reply;
+  $("source").replaceChildren(...options(offered.sources, source));
+  $("source").dataset.was = source;
+  showTargets(targets);
+}
+
+// Choosing a target as the source swaps the two.
+function changeSource() {
+  const { value, dataset } = $("source");
+  attempt("error", () => choose(value, chosenTargets().map((code) => (code === value ? dataset.was : code))));
+}
+
+export async function offerLanguages({ source, targets, between }, defaults) {
+  $(between ? "two-way" : "one-way").checked = true;
+  await choose(between?.[0] ?? source, between?.slice(1) ?? targets).catch(() => choose(defaults.source, defaults.targets));
+}
+
+export function chosenLanguages() {
+  const [source, targets] = [$("source").value, chosenTargets()];
+  return isTwoWay() ? { between: [source, ...targets] } : { source, targets };
+}
+
+$("source").onchange = changeSource;
+$("one-way").onchange = $("two-way").onchange = () => showTargets(chosenTargets());
+$("swap").onclick = () => {
+  const [target] = chosenTargets();
+  if (!offered.sources.includes(target)) return;
+  $("source").value = target;
+  changeSource();
+};
+$("add-target").onclick = () => $("targets").appendChild(targetField("", $("targets").children.length)).focus();
