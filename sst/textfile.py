@@ -13,8 +13,10 @@ MAX_CHARACTERS = 50_000_000
 
 # A byte that is not UTF-8 arrives as a lone surrogate; a NUL means UTF-16 or binary data.
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_ACCENTED = re.compile("[À-ÖØ-öø-ž]")
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_ENCODINGS = (*_UNICODE, "cp1252", "gb18030")
 # What Windows saves these languages in. Offered for every file, they would misread short ones.
 _CODE_PAGES = {
     "cp874": ("th",),
@@ -42,6 +44,11 @@ def decode(data: bytes, languages: Sequence[str]) -> str:
         include_encodings=[*_ENCODINGS, *pages],
         no_match_encoding=None,
     )["encoding"]
+    if encoding in {None, "Windows-1252"}:
+        # chardet accepts GB18030 only for Chinese, yet Chinese Windows saves German in it too.
+        with suppress(UnicodeError):
+            if _ACCENTED.search(text := data.decode("gb18030")):
+                return text
     if encoding is not None:
         with suppress(UnicodeError):
             return data.decode(encoding)

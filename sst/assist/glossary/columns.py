@@ -1,4 +1,4 @@
-"""Which columns hold which language: by the header, or without one by their order and script."""
+"""Which columns hold which language: by the header, or else by their order, script and words."""
 
 import re
 from collections import Counter
@@ -8,14 +8,15 @@ from dataclasses import dataclass, field
 from sst.assist.glossary.collecting import named
 from sst.assist.glossary.header import Header, headings_of
 from sst.assist.glossary.headings import Role
+from sst.assist.glossary.order import ADD_HEADER, corrected
 from sst.assist.glossary.table import Cells, Row, Table
 from sst.assist.glossary.wording import split_synonyms, tidy
 from sst.errors import InputError
 
 _SAMPLE_ROWS = 500
+_COLUMNS_COMPARED = 30
 _SERIAL = re.compile(r"[\W\d_]+|[A-Za-z]{1,4}[-_.]?\d{2,}|[A-Za-z]+[-_]\d+|[a-z]\d+")
 _NOT_LATIN = re.compile("[\u0400-\u1dff\u1f00-\u1fff\u3040-\ud7ff\u0386-\u03ce]")
-_ADD_HEADER = "add a header row that names each column's language"
 
 
 @dataclass
@@ -57,7 +58,7 @@ def by_content(table: Table, languages: Sequence[str]) -> Columns:
     rows = rows[:_SAMPLE_ROWS]
     worded = _worded_columns(rows, table.hidden_columns)
     if not languages:
-        raise InputError(f"its languages are not known; {_ADD_HEADER}")
+        raise InputError(f"its languages are not known; {ADD_HEADER}")
     if len(worded) < min(2, len(languages)):
         raise InputError(
             "it needs a column of terms for each language, split by a comma, semicolon, tab or |"
@@ -72,7 +73,13 @@ def by_content(table: Table, languages: Sequence[str]) -> Columns:
             columns.terms[column] = language
             del unused[column]
         elif len(columns.terms) < 2:
-            raise InputError(f"no column looks like {named([language], 'or')}; {_ADD_HEADER}")
+            raise InputError(f"no column looks like {named([language], 'or')}; {ADD_HEADER}")
+    if len(columns.terms) > 1:
+        cells = {
+            at: [row.cells[at] for row in rows if at in row.cells]
+            for at in {*columns.terms, *worded[:_COLUMNS_COMPARED]}
+        }
+        columns.terms = corrected(columns.terms, cells)
     return columns
 
 
@@ -115,7 +122,7 @@ def _refuse_half_a_header(row: Row, languages: Sequence[str]) -> None:
     if unknown and len(headings) == 1 and next(iter(headings.values())).language in languages:
         raise InputError(
             f"row {row.number} looks like a header, but {unknown[0]!r} is no language; "
-            f"correct it, or {_ADD_HEADER}"
+            f"correct it, or {ADD_HEADER}"
         )
 
 

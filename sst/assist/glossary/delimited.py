@@ -8,6 +8,7 @@ from itertools import islice
 
 from sst.assist.glossary import limits
 from sst.assist.glossary.header import find_header
+from sst.assist.glossary.order import ADD_HEADER
 from sst.assist.glossary.table import Allowance, Row, Table
 from sst.errors import InputError
 
@@ -15,7 +16,8 @@ _QUOTING = ("\t", ";", ",", "|")
 _TYPED = (" = ", "=", " - ", " – ", " — ", " -> ", " => ", "→", "，", "；", "：", ": ")
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_LOOSE_COMMA = re.compile(r", |\d,\d")
+# Where a separator looks like punctuation.
+_LOOSE = {",": re.compile(r", |\d,\d"), ";": re.compile("; ")}
 _SAMPLE_ROWS = 200
 _MAX_LINES = 2**20 + 1  # a whole sheet, under a `sep=` line
 _MAX_BADLY_QUOTED = 2_000
@@ -45,8 +47,7 @@ def _separator(lines: list[str], languages: Sequence[str]) -> str:
     best = [each for each in fits if fits[each] == max(fits.values()) and fits[each][2]]
     if len(best) > 1:
         raise InputError(
-            f"both {best[0]!r} and {best[1]!r} could separate its columns; "
-            "add a header row that names each column's language"
+            f"both {best[0]!r} and {best[1]!r} could separate its columns; {ADD_HEADER}"
         )
     return best[0] if best else "\t"
 
@@ -74,7 +75,7 @@ def _cuts_quotes(row: Row) -> bool:
 
 def _rows(lines: list[str], separator: str) -> Iterator[Row]:
     """Numbered as a spreadsheet would: a line break in quotes starts no row."""
-    allowance = Allowance()
+    allowance, loose = Allowance(), _LOOSE.get(separator)
     badly_quoted = limits.Budget(_MAX_BADLY_QUOTED, "badly quoted rows")
     at = number = 0
     while at < len(lines):
@@ -96,7 +97,7 @@ def _rows(lines: list[str], separator: str) -> Iterator[Row]:
         }:
             allowance.admit_row(cells)
             fault = "a comment" if line.startswith("# ") else fault
-            yield Row(number, cells, fault, separator == "," and bool(_LOOSE_COMMA.search(line)))
+            yield Row(number, cells, fault, separator if loose and loose.search(line) else "")
 
 
 def _quoted_row(lines: list[str], at: int, separator: str) -> tuple[list[str], int]:

@@ -24,9 +24,14 @@ def find_header(rows: Sequence[Row], languages: Sequence[str]) -> Header | None:
     A vaguer one must not follow rows that look like terms, since it could be one of them.
     """
     rows = rows[:_ROWS_SEARCHED]
-    vague = None
+    vague, (preamble, declared) = None, _declared(rows, languages)
     for index, row in enumerate(rows):
-        headings = headings_of(row, languages)
+        if row.number in preamble:
+            continue
+        headings = {
+            column: Heading(role, language or declared.get(role))
+            for column, (role, language) in headings_of(row, languages).items()
+        }
         named = _named_languages(headings)
         below = rows[index + 1 : index + 2]
         if _is_repeated_below(row, headings, below):
@@ -41,6 +46,17 @@ def find_header(rows: Sequence[Row], languages: Sequence[str]) -> Header | None:
 def headings_of(row: Row, languages: Sequence[str]) -> Headings:
     cells = list(row.cells.items())[:_CELLS_SEARCHED]
     return {column: heading for column, cell in cells if (heading := heading_of(cell, languages))}
+
+
+def _declared(rows: Sequence[Row], languages: Sequence[str]) -> tuple[set[int], dict[Role, str]]:
+    """The rows "Source language, German" and "Target language, English", and what they say."""
+    numbers, declared = set(), dict[Role, str]()
+    for row in (row for row in rows if len(row.cells) == 2):
+        match list(headings_of(row, languages).values()):
+            case [(Role.SOURCE | Role.TARGET as role, None), (Role.TERM, str(language))]:
+                numbers.add(row.number)
+                declared[role] = language
+    return (numbers, declared) if len(declared) == 2 else (set(), {})
 
 
 def _named_languages(headings: Headings) -> set[str]:

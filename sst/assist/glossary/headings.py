@@ -38,12 +38,12 @@ _LABELS = {
         akronym kürzel abréviation sigle sigla 缩写 縮寫 简称 簡稱 同义词 别名 略語""",
     Role.TARGET: """target tgt trg translation translated equivalent ziel zielsprache zieltext
         zielbegriff übersetzung entsprechung cible traduction destino traducción traduzione
-        tradução перевод 译文 譯文 翻译 翻譯 译名 译语 目标语 目标语言 訳語""",
+        tradução meaning bedeutung перевод 译文 譯文 翻译 翻譯 译名 译语 目标语 目标语言 訳語""",
     Role.SOURCE: """source src original quelle quellsprache quelltext quellbegriff ausgangssprache
         ausgangstext ausgangsbegriff origen оригинал 原文 源语 源语言 原语 原語""",
     Role.TERM: """term word phrase text name entry expression language lang full preferred begriff
         fachbegriff benennung terminus wort ausdruck sprache terme langue término termine termo
-        термин 术语 術語 词汇 词条 名称 名稱 全称 用語""",
+        keyword stichwort термин 术语 術語 词汇 词条 名称 名稱 全称 用語""",
 }
 _ROLES = {label: role for role, labels in _LABELS.items() for label in labels.split()}
 _HAN_LABELS = "|".join(sorted((each for each in _ROLES if each > "\u3000"), key=len, reverse=True))
@@ -51,12 +51,14 @@ _HAN_LABELS = "|".join(sorted((each for each in _ROLES if each > "\u3000"), key=
 _WORD = re.compile(
     rf"{_HAN_LABELS}|\b[a-z]{{2}}[-_](?:[a-z]{{2}}|han[st])\b|(?:(?!{_HAN_LABELS})[^\W\d_])+"
 )
+# People often head a column with a country's code.
+_COUNTRIES = {"cn": "zh", "chn": "zh", "cz": "cs", "dk": "da", "gr": "el", "jp": "ja", "ua": "uk"}
 _IN_BRACKETS = re.compile(r"[(（\[]([^()（）\[\]]+)[)）\]]$")
 
 
 def language_of(text: str) -> str | None:
     try:
-        return normalise(text) if len(text) <= _LONGEST else None
+        return normalise(_COUNTRIES.get(text.lower(), text)) if len(text) <= _LONGEST else None
     except ConfigError:
         return None
 

@@ -58,7 +58,7 @@ def _parse(data: bytes, languages: Sequence[str]) -> Glossary:
         return _from_json(text)
     elif _XML.match(text):
         read_tbx(text, collector)
-    elif text:
+    elif text.strip():
         read_tables([read_delimited(text, languages)], collector)
     return collector.glossary()
 

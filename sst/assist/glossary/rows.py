@@ -64,8 +64,9 @@ def _read_rows(
             again = Header([row], headings_of(row, collector.languages))
             columns = by_header(again, collector.languages) if len(top) == 1 else columns
             collector.skip(row.number, "repeats the header")
-        elif row.loose_comma and max(row.cells) >= columns.width:
-            collector.skip(row.number, "too many cells; put a term that has a comma in quotes")
+        elif row.loose_separator and max(row.cells) >= columns.width:
+            advice = f"put a cell that has a {row.loose_separator!r} in quotes"
+            collector.skip(row.number, f"too many cells; {advice}")
         else:
             collector.add(row.number, columns.read(row.cells))
 

@@ -13,7 +13,7 @@ class Row(NamedTuple):
     number: int
     cells: Cells
     fault: str = ""  # why it is not to be read
-    loose_comma: bool = False  # one of its separators may belong to a term
+    loose_separator: str = ""  # if one of them may belong to a term
 
 
 @dataclass
