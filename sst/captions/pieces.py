@@ -81,19 +81,17 @@ class Pieces:
         words = words_of(text[: 2 * most], self._lang)
         ending = cost_between(text[words[-1].first : words[-1].stop], "", self._lang)
         is_clause = ending == Break.AFTER_CLAUSE and len(text) >= self._width / 2
+        is_closed = line.is_complete or ending == Break.AFTER_SENTENCE
         if words[-1].stop > most:
             fitting = [word for word in words[1:] if word.first <= most]
             stop = _best([word for word in fitting if word.first >= most / 3] or fitting)
-        elif line.is_complete or ending == Break.AFTER_SENTENCE:
-            stop = len(text)
-        elif is_clause or now - line.last_at >= WAIT_S:
+        elif is_closed or is_clause or now - line.last_at >= WAIT_S:
             stop = len(text)
         elif now - line.first_at >= WAIT_S and len(words) > 1:
             stop = _best(words[1:][-_LOOK_BACK:])  # the last word stays, for its punctuation
         else:
             return None
-        is_last = stop == len(text) and (line.is_complete or ending == Break.AFTER_SENTENCE)
-        piece = Piece(text[:stop].rstrip(), line.first_at, is_last)
+        piece = Piece(text[:stop].rstrip(), line.first_at, is_closed and stop == len(text))
         line.text, line.first_at = text[stop:], line.last_at
         return piece
 

@@ -3,6 +3,7 @@
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from sst.server import openai
 from sst.server.access import LoopbackOnly, digest
 from sst.server.headers import SecurityHeaders
 from sst.server.network import Reach
@@ -43,6 +44,7 @@ def create_app(all_sessions: Sessions, api_key: str | None, reach: Reach | None 
         transcripts,
         speakers,
         glossary,
+        openai,
         status,
         pages,
     ):

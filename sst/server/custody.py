@@ -11,6 +11,7 @@ from sst.cascade import Pipeline
 from sst.config.server import ServerSettings
 from sst.server import metrics
 from sst.server.live import LiveSession
+from sst.server.pushes.hub import Pushes
 from sst.server.recorder import Recorder
 from sst.server.records import SessionRecord
 from sst.server.refusals import Refusal, stopping
@@ -24,13 +25,18 @@ ASK_AGAIN_S = 0.05
 
 class Custody:
     def __init__(
-        self, settings: ServerSettings, store: Storage, load: Callable[[SessionRecord], Pipeline]
+        self,
+        settings: ServerSettings,
+        store: Storage,
+        load: Callable[[SessionRecord], Pipeline],
+        pushes: Pushes | None = None,
     ) -> None:
         self.held: dict[str, LiveSession] = {}
         self.stopping = False
         self._settings = settings
         self._store = store
         self._load = load
+        self._pushes = pushes
         self._scheduler = Scheduler(settings.workers)
         self._claiming: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._keepers: set[asyncio.Task[None]] = set()
@@ -67,6 +73,8 @@ class Custody:
             await self._release(lease)
             raise
         live = self.held[record.id] = LiveSession(recorder, self._scheduler)
+        if self._pushes:
+            self._pushes.take_up(record.id, live)
         keeper = asyncio.create_task(self._keep(lease, live))
         self._keepers.add(keeper)
         keeper.add_done_callback(self._keepers.discard)
@@ -116,6 +124,8 @@ class Custody:
                     await live.expire(limit_s)
                 else:
                     await asyncio.wait_for(live.closed.wait(), limit_s - live.idle_s)
+        if self._pushes:
+            await self._pushes.let_go(lease.session)
         del self.held[lease.session]
         await self._release(lease)
 

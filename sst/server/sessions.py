@@ -18,6 +18,7 @@ from sst.server.access import digest, new_secret
 from sst.server.admission import Admission
 from sst.server.audience import Audience
 from sst.server.custody import Custody
+from sst.server.pushes.hub import Pushes
 from sst.server.records import Options, Position, SessionRecord
 from sst.server.refusals import Refusal, stopping
 from sst.server.storage import LeaseLostError, OutageError, Storage
@@ -29,10 +30,12 @@ class Sessions:
         self.store = store
         self.admission = Admission(settings.server, store.viewers)
         self.audience = Audience(store)
+        self.pushes = Pushes(settings.captions, store, self.audience)
         self.custody = Custody(
             settings.server,
             store,
             lambda r: self._pipeline(r.source, r.targets, r.latency, r.options),
+            self.pushes,
         )
         self.glossary_thread = ThreadPoolExecutor(1, "sst-glossary")
         self.ready = False
@@ -108,6 +111,7 @@ class Sessions:
                 return
 
     async def erase(self, session_id: str) -> None:
+        await self.pushes.cancel(session_id)
         if live := self.custody.held.get(session_id):
             await live.abandon()
         await asyncio.to_thread(self.store.erase, session_id)
@@ -115,6 +119,7 @@ class Sessions:
     async def suspend(self) -> None:
         """Flushes every session, for the next start or another gateway to carry on."""
         await self.custody.suspend()
+        await self.pushes.close()
         self.audience.close()
         self._contact.cancel()
         await asyncio.wait([self._contact])
