@@ -47,4 +47,6 @@ async def audience_page() -> FileResponse:
 
 @router.api_route("/s/{session_id}/{view}", methods=["GET", "HEAD"])
 async def special_page(view: Literal["booth", "overlay"]) -> FileResponse:
-    return _page(STATIC / view)
+    # OBS adds a source's custom CSS to the page as a <style> element.
+    styles = "; style-src 'self' 'unsafe-inline'" if view == "overlay" else ""
+    return _page(STATIC / view, _POLICY + styles)

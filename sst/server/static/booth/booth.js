@@ -30,7 +30,7 @@ function showLanguages({ source, targets }) {
 }
 
 preferences.bind("translated", showTranslation);
-offerAppearance($("open-appearance"), preferences, innerWidth > 700 ? 2.25 : 1.375, (change) => {
+offerAppearance($("open-appearance"), preferences, 2.125, (change) => {
   floor.redraw(change);
   machine.redraw();
 });

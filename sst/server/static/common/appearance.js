@@ -3,11 +3,13 @@
 import { el } from "./dom.js";
 
 const THEMES = { system: "Automatic", light: "Light", dark: "Dark" };
+const PHONE_SIZE = 1.375;
+const isPhone = matchMedia("(max-width: 44rem), (max-height: 30rem)").matches;
 
-// `onSize(change)` must call `change`, and lay the text out anew.
+// Sizes are in rem. `onSize(change)` must call `change`, and lay the text out anew.
 export function offerAppearance(opener, preferences, usualSize, onSize) {
   const size = el("input", { id: "size", type: "range", min: 1, max: 4, step: 0.125 });
-  size.value = usualSize;
+  size.value = isPhone ? PHONE_SIZE : usualSize;
   const form = el(
     "form",
     { method: "dialog" },
@@ -17,7 +19,7 @@ export function offerAppearance(opener, preferences, usualSize, onSize) {
     el("button", { className: "primary" }, "Done"),
   );
   const dialog = el("dialog", { id: "appearance", ariaLabel: "Appearance" }, form);
-  dialog.onclick = ({ target }) => target === dialog && dialog.close();
+  dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
   document.body.append(dialog);
   opener.onclick = () => dialog.showModal();
   preferences.bind("size", (rem) => onSize(() => document.body.style.setProperty("--text-size", `${rem}rem`)));

@@ -24,7 +24,7 @@ const colour = {
 const SETTINGS = {
   lang: [null, matching(/^[a-z]{2,8}([-_]\w{2,8})*$/i, "a language code, or original")],
   rows: ["2", oneOf("1", "2", "3", "4", "5", "6")],
-  size: ["5vh", number(8, 400, "px")],
+  size: ["5vmin", number(8, 400, "px")],
   font: ["Inter", matching(/^[\p{L}\p{N} .-]{1,64}$/u, "the name of an installed font", (name) => `"${name}"`)],
   color: ["white", colour],
   outline: ["black", colour],
