@@ -9,8 +9,8 @@ import { Transcript } from "./transcript.js";
 
 const session = sessionInAddress();
 
-export async function readWhole() {
-  const response = await fetch(url(`v1/sessions/${session}/transcript?format=jsonl`));
+export async function readWhole(id = session) {
+  const response = await fetch(url(`v1/sessions/${id}/transcript?format=jsonl`));
   if (!response.ok) throw new Error(`The server answered ${response.status}.`);
   const whole = new Transcript();
   for (const row of (await response.text()).split("\n")) if (row) whole.apply(JSON.parse(row));
