@@ -60,9 +60,8 @@ def by_content(table: Table, languages: Sequence[str]) -> Columns:
     if not languages:
         raise InputError(f"its languages are not known; {ADD_HEADER}")
     if len(worded) < min(2, len(languages)):
-        raise InputError(
-            "it needs a column of terms for each language, split by a comma, semicolon, tab or |"
-        )
+        how = "" if table.sheet else ", split by a comma, semicolon, tab or |"
+        raise InputError(f"it needs a column of terms for each language{how}")
     _refuse_half_a_header(rows[0], languages)
     columns = Columns(Counter(max(row.cells) + 1 for row in rows).most_common(1)[0][0])
     unused = {column: _is_latin_column(column, rows) for column in worded[: max(2, len(languages))]}

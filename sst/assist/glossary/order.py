@@ -5,7 +5,6 @@ One list serves an interpreter in both directions, so its first column need not 
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
 
 from sst.assist.glossary.collecting import named
 from sst.errors import InputError
@@ -21,35 +20,40 @@ _FEWEST_WORDS_TO_DOUBT = 5
 
 
 def corrected(terms: dict[int, str], cells: Mapping[int, Sequence[str]]) -> dict[int, str]:
-    """`terms` has each column's language by its place, source first. `cells` has other columns too.
-
-    Jargon is in no dictionary, so columns change places only if each speaks for the change.
-    """
+    """`terms` has each column's language by its place, source first; `cells` also has others."""
     words = {column: _words(texts) for column, texts in cells.items()}
     if any(len(words[column]) < _FEWEST_WORDS for column in terms):
         return terms
+    terms = _reordered(terms, words)
+    (_, source), *targets = terms.items()
 
-    @cache
     def share(column: int, language: str) -> float:
-        return _known_share(words[column], language)
+        """Without loanwords, which every dictionary is full of."""
+        own = _known(words[column], language) - _known(words[column], source)
+        return len(own) / len(words[column])
 
-    moved: dict[int, str] = {}
-    for column, language in terms.items():
-        best = max(terms, key=lambda each: share(each, language))
-        is_moved = share(best, language) - share(column, language) >= _ENOUGH_TO_MOVE
-        moved[best if is_moved else column] = language
-        if not is_moved and len(terms) == 2:  # which spares loading the other dictionary
-            break
-    terms = moved if len(moved) == len(terms) else terms
     for other in sorted(cells.keys() - terms.keys()):
         if len(words[other]) >= _FEWEST_WORDS_TO_DOUBT and _are_short(cells[other]):
-            for column, language in list(terms.items())[1:]:
+            for column, language in targets:
                 if share(other, language) - share(column, language) >= _ENOUGH_TO_DOUBT:
                     raise InputError(
                         f"column {other + 1} looks more like {named([language], 'or')} "
                         f"than column {column + 1}; {ADD_HEADER}"
                     )
     return terms
+
+
+def _reordered(terms: dict[int, str], words: Mapping[int, Sequence[str]]) -> dict[int, str]:
+    """Jargon is in no dictionary, so columns change places only if each speaks for the change."""
+    moved: dict[int, str] = {}
+    for column, language in terms.items():
+        shares = {each: len(_known(words[each], language)) / len(words[each]) for each in terms}
+        best = max(shares, key=shares.__getitem__)
+        is_moved = shares[best] - shares[column] >= _ENOUGH_TO_MOVE
+        if not is_moved and len(terms) == 2:  # which spares loading the other dictionary
+            return terms
+        moved[best if is_moved else column] = language
+    return moved if len(moved) == len(terms) else terms
 
 
 def _words(cells: Sequence[str]) -> list[str]:
@@ -61,10 +65,10 @@ def _are_short(cells: Sequence[str]) -> bool:
     return sum(len(cell.split()) for cell in cells) <= _MOST_WORDS_A_TERM * len(cells)
 
 
-def _known_share(words: Sequence[str], language: str) -> float:
+def _known(words: Sequence[str], language: str) -> set[str]:
     from simplemma import is_known
 
     try:
-        return sum(is_known(word, language, low_memory=True) for word in words) / len(words)
+        return {word for word in words if is_known(word, language, low_memory=True)}
     except ValueError:  # no dictionary
-        return 0.0
+        return set()

@@ -5,7 +5,9 @@ import re
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ud800-\udfff]")
 _BRACKETED = r"[(（\[]([^()（）\[\]]*)[)）\]]"
 # A comma or a bare slash belongs to too many terms: "Food, Drug and Cosmetic Act", "km/h".
-_BRACKETS_OR_SEPARATOR = re.compile(rf"{_BRACKETED}|(?P<separator>[;；|\n\r]|\s[/／]\s)")
+_SEPARATOR = r"[;；|]|\s[/／]\s|[\n\r](?![\n\r]?[(（\[])"
+_ENTITY = r"&(?:amp|nbsp|[lg]t|quot|apos|#\d+);"  # left by copying from a web page
+_BRACKETS_OR_SEPARATOR = re.compile(rf"{_BRACKETED}|{_ENTITY}|(?P<separator>{_SEPARATOR})")
 _BRACKETS = re.compile(_BRACKETED)
 _NO_TERM = re.compile(r"[-–—?？.:/… ]*|#N/A|#NV|#[A-Z/0]+[!?]")
 _HAN = re.compile("[\u3040-\u30ff\u3400-\u9fff]")

@@ -1,0 +1,124 @@
+"""Headers, titles, notes and the order of columns, alike in text and in workbooks."""
+
+import pytest
+
+from sst.errors import InputError
+from tests.glossary.saving import ENTRIES, HEADER, TERMS, as_csv, by_openpyxl, by_xlsxwriter, read
+
+
+@pytest.fixture(params=[as_csv, by_openpyxl, by_xlsxwriter])
+def save(request):
+    return request.param
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "en,de",
+        "EN-us,de_DE",
+        "ENGLISH,german",
+        "Englisch,Deutsch",
+        "eng,GER",
+        "英语,德语",
+        "Term (EN),Term (DE)",
+        "englischer Begriff,deutscher Begriff",
+        "Englisch (UK),Deutsch (Schweiz)",
+        "🇬🇧 English,🇩🇪 Deutsch",
+        "Source (English),Target (German)",
+    ],
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_header_names_the_languages_in_either_order(header, step):
+    glossary = read(as_csv(row[::step] for row in [header.split(","), *TERMS]))
+    assert (glossary.entries, glossary.skipped) == (ENTRIES, ())
+
+
+@pytest.mark.parametrize("header", ["Source,Target", "Term,Translation", "English,Meaning"])
+def test_labels_take_the_sessions_languages(header):
+    assert read(as_csv([header.split(","), *TERMS])).entries == ENTRIES
+
+
+def test_languages_declared_above_the_labels_outrank_the_sessions_order(save):
+    top = [["Source language", "English"], ["Target language", "German"], [], ["Source", "Target"]]
+    assert read(save(top + TERMS), "de,en").entries == ENTRIES
+
+
+def test_a_title_notes_and_blank_rows(save):
+    rows = [["Board meeting, March"], [], ["No.", "Deutsch", "Notes", "", "English", "Source"]]
+    for number, (english, german) in enumerate(TERMS):
+        rows += [[number, german, "see; also", "", english, "IATE"], [""] * 6]
+    glossary = read(save(rows))
+    assert (glossary.entries, glossary.skipped) == (ENTRIES, ((1, "above the header"),))
+
+
+def test_skipped_rows_have_the_spreadsheets_numbers_and_a_reason(save):
+    good = ["lorry\ntruck", "Lkw"]
+    rows = [HEADER, good, [], ["bank", "?"], ["", "Ufer"], good, HEADER, ["x" * 301, "y"]]
+    glossary = read(save(rows))
+    assert glossary.pairs("en", "de") == [("lorry", "Lkw"), ("truck", "Lkw")]
+    assert glossary.skipped == (
+        (4, "no German term"),
+        (5, "no English term"),
+        (6, "repeats an earlier entry"),
+        (7, "repeats the header"),
+        (8, "a term is over the limit of 300 characters"),
+    )
+
+
+def test_abbreviations_in_columns_of_their_own(save):
+    header = ["EN", "Abb", "Info", "DE", "Abb", "Info", "Notepad"]
+    row = ["central bank", "CB", "noun", "Zentralbank", "ZB", "f.", "ask"]
+    assert read(save([header, row])).entries == (
+        {"en": ("central bank", "CB"), "de": ("Zentralbank", "ZB")},
+    )
+
+
+def test_a_row_needs_only_one_of_several_targets():
+    glossary = read("fr,en,de\nprêt,loan,\n,size,Größe\n", "en,de,fr")
+    assert glossary.pairs("en", "fr") == [("loan", "prêt")]
+    assert glossary.pairs("en", "de") == [("size", "Größe")]
+
+
+@pytest.mark.parametrize("languages", ["en,de", "de,en"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_list_with_no_header_serves_both_directions(save, languages, step):
+    assert read(save([row[::step] for row in TERMS]), languages).entries == ENTRIES
+
+
+def test_words_that_no_dictionary_knows_keep_the_sessions_order():
+    pairs = [("Zorblax", "flux capacitor"), ("Quenzil", "warp drive"), ("Vorptin", "main shield")]
+    assert read(as_csv(pairs)).pairs("en", "de") == pairs
+
+
+def test_with_no_header_a_title_numbers_and_notes_are_left_out(save):
+    rows = [["Board"], *([n, *row, "ask the client"] for n, row in enumerate(TERMS, start=1))]
+    glossary = read(save(rows))
+    assert (glossary.entries, [row for row, _ in glossary.skipped]) == (ENTRIES, [1])
+
+
+@pytest.mark.parametrize("first", ["source,Quelle", "German,Deutsch", "term,Begriff", "note,Notiz"])
+def test_terms_that_look_like_a_header_stay_terms(first):
+    assert read(f"{first}\nloan,Kredit\n").pairs("en", "de")[0] == tuple(first.split(","))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "it has no terms"),
+        ("\r\n \r\n", "it has no terms"),
+        ("en,de\n", "it has no terms"),
+        ("loan\nbank\n", "it needs a column of terms for each language"),
+        ("en,fr\nloan,prêt\n", "row 1 has no column for German: 'en', 'fr'"),
+        ("English,Germn\nloan,Kredit\n", "'Germn' is no language"),
+        ("bank;Ufer,Bank\nrate;Satz,Rate\n", "both ';' and ',' could separate"),
+        ("loan,贷款\nbank,银行\n", "no column looks like German"),
+        ("en,de\nloan,\n", "row 2: no German term"),
+        (
+            as_csv(["finance", *row] for row in TERMS[:1] + TERMS[2:]) * 2,
+            "column 3 looks more like",
+        ),
+    ],
+)
+def test_an_unusable_or_ambiguous_file_is_refused_with_its_cause(text, cause):
+    with pytest.raises(InputError, match=f"^g: .*{cause}"):
+        read(text)
