@@ -5,11 +5,13 @@ import os
 import re
 import shutil
 import socket
+import ssl
 import subprocess
 import sys
 import threading
 import time
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 
 import httpx
 import numpy as np
@@ -29,8 +31,11 @@ expect.set_options(timeout=1000 * PATIENCE_S)
 
 
 class Api(httpx.Client):
-    def __init__(self, port, data):
-        super().__init__(base_url=f"http://127.0.0.1:{port}", timeout=PATIENCE_S, trust_env=False)
+    def __init__(self, port, data, trusted=None):
+        """With `trusted`, a certificate's file, it speaks HTTPS."""
+        self.tls = ssl.create_default_context(cafile=trusted) if trusted else None
+        url = f"{'https' if trusted else 'http'}://127.0.0.1:{port}"
+        super().__init__(base_url=url, timeout=PATIENCE_S, trust_env=False, verify=self.tls or True)
         self.port = port
         self.data = data
 
@@ -65,6 +70,9 @@ class Room:
         query = httpx.QueryParams({"token": self.token, **params})
         url = f"ws://127.0.0.1:{self.api.port}{self.path}/audio?{query}"
         return connect(url, origin=origin, proxy=None, max_queue=None, open_timeout=PATIENCE_S)
+
+    def pause(self):
+        return self.api.post(f"{self.path}/pause", headers=self.auth)
 
     def end(self, **params):
         return self.api.post(f"{self.path}/end", headers=self.auth, params=params)
@@ -138,6 +146,12 @@ def api(tmp_path_factory, engines):
 
 
 @pytest.fixture
+def serving(tmp_path, engines):
+    """As `serve`, for a `with` block, after which the server has stopped."""
+    return partial(_serving, tmp_path / "data", engines)
+
+
+@pytest.fixture
 def serve(tmp_path, engines):
     """`serve(api_key=None, **server_settings)` starts a server on the shared weights."""
     with ExitStack() as stack:
@@ -163,7 +177,7 @@ def launch(tmp_path):
     """
     environment = {name: value for name, value in os.environ.items() if name != "SST_API_KEY"}
 
-    def start(*options, **more):
+    def start(*options, trusted=None, **more):
         data, log = tmp_path / "data", tmp_path / f"{time.monotonic_ns()}.log"
         command = [sys.executable, "-m", "sst", "serve", "--port", "0", "--data", str(data)]
         with log.open("w") as output:
@@ -174,7 +188,9 @@ def launch(tmp_path):
         stack.callback(process.kill)
         wait_until(lambda: "models are ready" in log.read_text() or process.poll() is not None)
         assert process.poll() is None, log.read_text()
-        api = stack.enter_context(Api(int(re.search(r"0\.1:(\d+)", log.read_text())[1]), data))
+        port = int(re.search(r"0\.1:(\d+)", log.read_text())[1])
+        trusted = data / "certificate.pem" if "--lan" in options else trusted
+        api = stack.enter_context(Api(port, data, trusted))
         api.process, api.log = process, log
         return api
 

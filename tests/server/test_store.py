@@ -14,7 +14,7 @@ from sst.server.audience import Audience
 from sst.server.broadcast import QUEUE_LIMIT
 from sst.server.database import VERSION
 from sst.server.journal import Journal
-from sst.server.records import EncodedEvent, Position, SessionRecord
+from sst.server.records import EncodedEvent, Options, Position, SessionRecord
 from sst.server.run import open_store
 from sst.server.shared import layout
 from sst.server.storage import PAGE, LeaseLostError, OutageError
@@ -59,6 +59,20 @@ def test_a_session_outlives_its_server(tmp_path, url):
         assert store.page("room", 0) == [note(1), note(2)]
         assert store.page("room", 1) == [note(2)]
         assert store.page("room", 2) == store.page("room", 1 << 40) == []
+
+
+def test_a_two_way_session_and_its_attachments_last_until_it_is_erased(tmp_path, url):
+    record = replace(ROOM, source=None, options=Options(title="周会"))
+    with opened(tmp_path, url) as store:
+        store.create(record)
+        for name, value in (("kept", "1"), ("kept", '"预算"'), ("gone", "2"), ("gone", None)):
+            store.save_attachment("room", name, value)
+    with opened(tmp_path, url) as store:
+        assert store.find("room") == record
+        assert [store.attachment("room", name) for name in ("kept", "gone")] == ['"预算"', None]
+        store.erase("room")
+        store.save_attachment("room", "late", "3")
+        assert [store.attachment("room", name) for name in ("kept", "late")] == [None, None]
 
 
 def test_sessions_are_listed_by_creation_whatever_the_clocks_say(store):

@@ -6,6 +6,12 @@ from itertools import islice
 
 import pytest
 
+from sst.events import LineEnd, Name, SessionEnd, SessionStart, Source, Target
+from sst.server import heartbeat
+from sst.server.journal import Journal
+from sst.server.records import SessionRecord
+from tests.server.conftest import Room
+
 
 def test_a_viewer_who_keeps_reconnecting_gets_each_event_once(api, weather):
     room = api.create()
@@ -80,3 +86,43 @@ def test_bad_queries_name_the_cause(api, route, cause):
     reply = api.get(f"{api.create().path}/{route}")
     assert reply.status_code == 400
     assert cause in reply.json()["message"]
+
+
+def test_heartbeats_are_opt_in_and_the_first_marks_the_end_of_the_replay(api, monkeypatch):
+    monkeypatch.setattr(heartbeat, "PERIOD_S", 0.02)
+    room = api.create()
+    with room.follow(heartbeat=1) as beating, room.follow() as plain:
+        assert next(beating)["type"] == "session.start"
+        assert next(beating) == next(beating) == {"type": "heartbeat", "wall_s": 0}
+        room.send(bytes(3_200))
+        assert next(event for event in beating if event["wall_s"])["type"] == "heartbeat"
+        room.end()
+        assert list(plain) == room.events()
+
+
+def test_a_tail_is_the_last_lines_whole_with_the_names_given_before(api):
+    def word(line):
+        return Source(line=line, lang="en", text="word")
+
+    script = [
+        SessionStart(source="en", targets=("de",), models={}),
+        word(1),
+        Name(speaker="Speaker01", name="Ada"),
+        word(2),
+        Target(line=1, lang="de", text="Wort"),  # a line's end waits for its translation
+        LineEnd(line=1, reason="pause"),
+        LineEnd(line=2, reason="end"),
+        SessionEnd(reason="ended"),
+    ]
+    store, room = api.sessions.store, Room(api, {"id": "scripted", "token": ""})
+    journal = Journal(store, store.create(SessionRecord(room.id, "", "en", ("de",), "low", 0)))
+    for event in script:
+        journal.write(event)
+
+    def ids(headers=None, **params):
+        with room.follow(headers, **params) as events:
+            return [event["id"] for event in events]
+
+    assert ids(tail=1) == [1, 3, 4, 7, 8]
+    assert ids(tail=2) == ids(tail=99) == ids()
+    assert ids({"Last-Event-ID": "6"}, tail=1) == [7, 8]
