@@ -22,10 +22,10 @@ _FEWEST_WORDS_TO_DOUBT = 5
 def corrected(terms: dict[int, str], cells: Mapping[int, Sequence[str]]) -> dict[int, str]:
     """`terms` has each column's language by its place, source first; `cells` also has others."""
     words = {column: _words(texts) for column, texts in cells.items()}
-    if any(len(words[column]) < _FEWEST_WORDS for column in terms):
-        return terms
-    terms = _reordered(terms, words)
+    if all(len(words[column]) >= _FEWEST_WORDS for column in terms):
+        terms = _reordered(terms, words)
     (_, source), *targets = terms.items()
+    targets = [target for target in targets if len(words[target[0]]) >= _FEWEST_WORDS]
 
     def share(column: int, language: str) -> float:
         """Without loanwords, which every dictionary is full of."""
