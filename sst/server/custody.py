@@ -37,7 +37,7 @@ class Custody:
         self._store = store
         self._load = load
         self._pushes = pushes
-        self._scheduler = Scheduler(settings.workers)
+        self.scheduler = Scheduler(settings.workers)
         self._claiming: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._keepers: set[asyncio.Task[None]] = set()
         self._errands: dict[tuple[str, Notice], asyncio.Task[None]] = {}
@@ -72,7 +72,7 @@ class Custody:
         except Exception:
             await self._release(lease)
             raise
-        live = self.held[record.id] = LiveSession(recorder, self._scheduler)
+        live = self.held[record.id] = LiveSession(recorder, self.scheduler)
         if self._pushes:
             self._pushes.take_up(record.id, live)
         keeper = asyncio.create_task(self._keep(lease, live))
@@ -93,7 +93,7 @@ class Custody:
         await asyncio.gather(*self._keepers, return_exceptions=True)
 
     def close(self) -> None:
-        self._scheduler.close()
+        self.scheduler.close()
 
     async def _act_on(self, session: str, notice: Notice) -> None:
         try:

@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from anyio import to_thread
@@ -61,16 +61,22 @@ class Sessions:
 
     async def load_default_models(self) -> None:
         server, options = self.settings.server, Options(speakers=self.settings.speakers.enabled)
-        await self._load(server.source, server.targets, None, options)
+        await self.load(server.source, server.targets, None, options)
         self.ready = True
+
+    @asynccontextmanager
+    async def place(self) -> AsyncIterator[None]:
+        """Counts against the limits on sessions for as long as it is held."""
+        elsewhere = await asyncio.to_thread(self.store.count_held_elsewhere)
+        with self.admission.new_session(len(self.custody.held) + elsewhere):
+            yield
 
     async def create(
         self, source: str | None, targets: Sequence[str], latency: str | None, options: Options
     ) -> tuple[SessionRecord, str]:
         """A new session and its token, which is not kept. With no source it is two-way."""
-        elsewhere = await asyncio.to_thread(self.store.count_held_elsewhere)
-        with self.admission.new_session(len(self.custody.held) + elsewhere):
-            pipeline = await self._load(source, targets, latency, options)
+        async with self.place():
+            pipeline = await self.load(source, targets, latency, options)
             if self.stopping:
                 raise stopping()
             token = new_secret()
@@ -128,7 +134,7 @@ class Sessions:
         self.custody.close()
         self.glossary_thread.shutdown(cancel_futures=True)
 
-    async def _load(
+    async def load(
         self, source: str | None, targets: Sequence[str], latency: str | None, options: Options
     ) -> Pipeline:
         # Apart from the threads that read the store, since a download may take minutes.
