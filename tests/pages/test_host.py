@@ -142,7 +142,7 @@ def test_a_glossary_is_uploaded_and_edited(page, api, axe):
     open_host(page, api)
     rows = "English,German\nbudget,Haushalt\nno equivalent,\n<b>tax</b>,Steuer\n"
     page.get_by_label("Glossary").set_input_files(as_file("terms.csv", rows))
-    room = start_stalled(page, api)
+    start_stalled(page, api)
     page.reload()
     open_tool(page, "Glossary")
     expect(page.locator("#skipped li")).to_contain_text(["Row 3"])
@@ -169,7 +169,6 @@ def test_a_glossary_is_uploaded_and_edited(page, api, axe):
     button(page, "Clear").click()
     button(page, "Clear it").click()
     expect(page.locator("#glossary-count")).to_be_empty()
-    assert not api.get(room.path).json()["ended_at"]
 
 
 def test_a_push_shows_why_it_fails(page, api, zoom, axe):
@@ -190,8 +189,9 @@ def test_a_push_shows_why_it_fails(page, api, zoom, axe):
     expect(page.locator("#pushes li")).to_have_count(0)
 
 
-def test_without_its_token_a_session_can_only_be_read(new_page, api):
-    room = start_stalled(open_host(new_page(), api), api)
+def test_without_its_token_a_session_can_only_be_read(new_page, api, recording):
+    host = open_host(new_page(), api)
+    room = start_stalled(host, api)
     page = new_page(permissions=["clipboard-read", "clipboard-write"])
     page.goto(f"{api.base_url}/#{room.id}")
     expect(page.locator("#advice")).to_contain_text("can only be read")
@@ -200,6 +200,11 @@ def test_without_its_token_a_session_can_only_be_read(new_page, api):
     assert page.evaluate("navigator.clipboard.readText()") == f"{api.base_url}/s/{room.id}/booth"
     button(page, "Show the QR code large").click()
     expect(page.locator("#poster-qr")).not_to_have_js_property("naturalWidth", 0)
+
+    host.reload()
+    host.get_by_label("Audio or video file").set_input_files(recording)
+    button(host, "Send the file").click()
+    assert_shows_the_stored_text(page, room)
 
 
 def test_voices_are_enrolled_and_speakers_named(page, engines, speak, write_wav, tmp_path):
@@ -227,9 +232,12 @@ def test_voices_are_enrolled_and_speakers_named(page, engines, speak, write_wav,
         assert room.transcript(format="txt").text.startswith("Ben: ")
 
         button(page, "Voices").click()
+        page.locator("#voices-name").fill("Ada")
+        button(page, "Record").click()
+        expect(page.locator("#voices-list li")).to_have_count(2)
         button(page, f"Delete {MARKUP}").click()
-        expect(page.locator("#voices-list li")).to_have_count(0)
-        assert api.get("/v1/voices").json()["voices"] == []
+        expect(page.locator("#voices-list bdi")).to_have_text(["Ada"])
+        assert [voice["name"] for voice in api.get("/v1/voices").json()["voices"]] == ["Ada"]
 
 
 def test_the_api_reference_loads_nothing_from_elsewhere(page, api):

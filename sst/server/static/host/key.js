@@ -14,14 +14,20 @@ export function takeKeyFromAddress() {
   history.replaceState(null, "", location.pathname);
 }
 
+// The field shows only once it is needed.
+function askForKey(message) {
+  $("key-field").hidden = false;
+  return new Error(message);
+}
+
 export async function requestWithKey(path, options) {
   // Anything else cannot go into a header, and would look like a server that is down.
-  if (/[^ -~]/.test(key())) throw new Error("That API key holds a stray character. Copy it again.");
+  if (/[^ -~]/.test(key())) throw askForKey("That API key holds a stray character. Copy it again.");
   try {
     return await request(path, { ...options, bearer: key() });
   } catch (error) {
     if (error.code !== "unauthorized") throw error;
-    throw Object.assign(error, { message: key() ? "That API key is wrong." : "Enter this server's API key first." });
+    throw askForKey(key() ? "That API key is wrong." : "Enter this server's API key first.");
   }
 }
 

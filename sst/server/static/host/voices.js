@@ -51,6 +51,10 @@ async function record() {
 }
 
 $("open-voices").onclick = () => {
+  if ($("setup").hidden) {
+    $("voices-list").before($("key-field")); // a session may have been opened without the key
+    $("key").onchange = () => act();
+  }
   $("voices").showModal();
   act();
 };

@@ -12,7 +12,7 @@ import { keepAwake } from "./awake.js";
 const OWN_STATES = { paused: "Paused", deaf: "Not listening", finishing: "Finishing…" };
 const ADVICE = {
   paused: "Paused. Nothing that is said now leaves this computer.",
-  deaf: "Nothing is being heard. Press Resume to carry on.",
+  deaf: "This page is not listening. Press Resume to carry on from here.",
   lost: "The server cannot be reached. Keep this tab open: it holds up to five minutes of audio, and sends it when the server is back.",
 };
 const FILE_ADVICE = {

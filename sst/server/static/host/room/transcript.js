@@ -6,7 +6,8 @@ import { Preferences } from "../../common/preferences.js";
 import { readWhole } from "../../common/reading.js";
 import { attempt, onSubmit, say } from "../feedback.js";
 
-const WARNING_MS = 20_000;
+const WARNING_MS = 30_000;
+const PASSING = ["behind", "gap"];
 
 export class TranscriptView {
   #session;
@@ -27,7 +28,9 @@ export class TranscriptView {
     if (event.type === "tentative" && !$("tentative").checked) return;
     this.#lines.show(event);
     if (event.text) $("waiting").hidden = true;
-    if (event.type === "warning" && isLive) this.#warn(event.message);
+    // One about the models comes before the page can follow, and still holds.
+    const stillHolds = !this.#session.info.ended_at && !PASSING.includes(event.code);
+    if (event.type === "warning" && (isLive || stillHolds)) this.#warn(event.message);
   }
 
   // `end` is null if the session was deleted, and its words must then go too.

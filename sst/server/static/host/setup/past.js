@@ -26,9 +26,10 @@ async function erase(session, button) {
 
 function row(info) {
   const session = new Session(info);
-  const length = info.ended_at && `${Math.ceil((info.ended_at - info.created_at) / 60)} min`;
-  const facts = [dates.format(info.created_at * 1000), length, info.title && session.direction];
-  const lines = [el("a", { href: `#${info.id}`, dir: "auto" }, session.name), note(facts.filter(Boolean).join(" · "))];
+  const length = info.ended_at && `${Math.ceil((info.ended_at - info.created_at) / 60)}\u00a0min`;
+  const lines = [el("a", { href: `#${info.id}`, dir: "auto" }, session.name)];
+  if (info.title) lines.push(note(session.direction));
+  lines.push(note([dates.format(info.created_at * 1000), length].filter(Boolean).join(" · ")));
   if (!info.ended_at) lines.push(el("span", { className: "status", dataset: { state: "live" } }, "Still open"));
   const mayErase = session.notes.token || (hasKey && info.ended_at);
   return item(

@@ -30,7 +30,6 @@ async function begin() {
 // Resolves with { session, audio, glossary } once a session has been created.
 export async function offerSetup(defaults) {
   const last = browserStore.get("choices") ?? defaults;
-  $("key-field").hidden = !defaults.needs_key;
   $("latency").value = last.latency;
   $("speakers").checked = last.speakers;
   await Promise.all([offerLanguages(last, defaults), offerAudio(last.audio)]);
