@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
+from sst.events import SessionWarning
 from tests.diar.people import BEN, INTRODUCTION, models_folder
 from tests.pages.looking import MARKUP, PHONE, assert_markup_is_inert
 from tests.server.conftest import Room, _serving
@@ -238,6 +239,25 @@ def test_voices_are_enrolled_and_speakers_named(page, engines, speak, write_wav,
         button(page, f"Delete {MARKUP}").click()
         expect(page.locator("#voices-list bdi")).to_have_text(["Ada"])
         assert [voice["name"] for voice in api.get("/v1/voices").json()["voices"]] == ["Ada"]
+
+
+def test_a_late_page_shows_lasting_warnings_and_finds_the_first_line(page, stage):
+    talk = stage.talk()
+    talk.emit(
+        SessionWarning(code="stand_in", message=MARKUP),
+        SessionWarning(code="outage", message="Down."),
+    )
+    talk.say(en=MARKUP, de="Erstens")
+    page.goto(f"{stage.base_url}/#{talk.id}")
+    expect(page.locator("#lines")).to_contain_text(MARKUP)
+    expect(page.locator("#warning")).to_have_text(MARKUP)
+    assert_markup_is_inert(page)
+    for _ in range(70):
+        talk.say(en="More", de="Mehr")
+    talk.finish()
+    page.reload()
+    button(page, "Show earlier lines").click()
+    expect(page.locator("#lines")).to_contain_text("Erstens")
 
 
 def test_the_api_reference_loads_nothing_from_elsewhere(page, api):

@@ -113,8 +113,8 @@ def test_a_reload_carries_on_and_marks_the_gap(page, api):
 
 def test_a_tab_is_mixed_with_the_microphone_and_its_loss_is_told(page, api):
     page.add_init_script("""
-        const share = navigator.mediaDevices.getDisplayMedia.bind(navigator.mediaDevices);
-        navigator.mediaDevices.getDisplayMedia = async (wishes) => (window.shared = await share(wishes));
+        const devices = navigator.mediaDevices, share = devices.getDisplayMedia.bind(devices);
+        devices.getDisplayMedia = async (wishes) => (window.shared = await share(wishes));
     """)
     stop_sharing = "shared.getAudioTracks()[0].dispatchEvent(new Event('ended'))"
     open_host(page, api).get_by_role("radio", name="Both").check()

@@ -5,14 +5,15 @@ import { Lines } from "../../common/lines.js";
 import { Preferences } from "../../common/preferences.js";
 import { readWhole } from "../../common/reading.js";
 import { attempt, onSubmit, say } from "../feedback.js";
+import { sleep } from "../waiting.js";
 
 const WARNING_MS = 30_000;
-const PASSING = ["behind", "gap"];
+const LASTING = ["stand_in", "untuned", "unused_setting", "voices"];
 
 export class TranscriptView {
   #session;
   #lines;
-  #warningTimer;
+  #warnings = new Map(); // code → its latest event
 
   constructor(session, isOurs) {
     this.#session = session;
@@ -28,9 +29,9 @@ export class TranscriptView {
     if (event.type === "tentative" && !$("tentative").checked) return;
     this.#lines.show(event);
     if (event.text) $("waiting").hidden = true;
-    // One about the models comes before the page can follow, and still holds.
-    const stillHolds = !this.#session.info.ended_at && !PASSING.includes(event.code);
-    if (event.type === "warning" && (isLive || stillHolds)) this.#warn(event.message);
+    // Those about the models come before the page can follow, and still hold.
+    const stillHolds = !this.#session.info.ended_at && LASTING.includes(event.code);
+    if (event.type === "warning" && (isLive || stillHolds)) this.#warn(event);
   }
 
   // `end` is null if the session was deleted, and its words must then go too.
@@ -41,10 +42,13 @@ export class TranscriptView {
     $("waiting").hidden = !end || !this.#lines.isEmpty;
   }
 
-  #warn(message) {
-    say("warning", message);
-    clearTimeout(this.#warningTimer);
-    this.#warningTimer = setTimeout(() => say("warning"), WARNING_MS);
+  async #warn(event) {
+    const show = () => say("warning", Array.from(this.#warnings.values(), ({ message }) => message).join("\n"));
+    this.#warnings.set(event.code, event);
+    show();
+    await sleep(WARNING_MS);
+    if (this.#warnings.get(event.code) === event) this.#warnings.delete(event.code);
+    show();
   }
 
   #askName(slot, shown) {
