@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterable
 from typing import Any, TypeAlias
 
 from sst import languages
+from sst.assist.terms import Terms
 from sst.cascade.engines import Engines, suited
 from sst.catalogue import choice
 from sst.config.cascade import Latency
@@ -51,9 +52,11 @@ class Translators:
             self.models[f"mt.{target}"] = chosen.engine.description
             self.warnings += *chosen.warnings, *warnings
 
-    def begin(self, line: int, history: History | None = None) -> "Translations":
+    def begin(
+        self, line: int, history: History | None = None, terms: Terms | None = None
+    ) -> "Translations":
         earlier = (history or History()).lines
-        streams = {t: Translation(*self._engines[t], earlier[t]) for t in self.targets}
+        streams = {t: Translation(*self._engines[t], earlier[t], terms) for t in self.targets}
         return Translations(line, streams)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from sst.config.cascade import Latency
 from sst.config.mt import MtSettings
@@ -26,7 +26,7 @@ class Request:
 
 
 class Exchange(NamedTuple):
-    """A finished line and its translation."""
+    """A finished line, or a term, and its translation."""
 
     source: str
     target: str
@@ -37,6 +37,14 @@ class Reader(Protocol):
 
     def read(self, text: str, closed: bool) -> Calls[tuple[AnyDecoder, int]]:
         """A decoder for the line so far, and the most tokens that its translation may have."""
+
+
+@runtime_checkable
+class Briefable(Protocol):
+    """A reader with a prompt. Others find the glossary's terms already translated in their text."""
+
+    def brief(self, terms: Sequence[Exchange]) -> None:
+        """The terms in the text that it reads next."""
 
 
 class Translator(Protocol):

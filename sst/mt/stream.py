@@ -3,8 +3,10 @@
 from collections.abc import MutableSequence
 
 from sst import languages
+from sst.assist.terms import Terms
 from sst.config.cascade import MtSettings
-from sst.mt.protocol import Exchange, Reader, Translator
+from sst.mt.protocol import Briefable, Exchange, Reader, Translator
+from sst.mt.terms import Terminology
 from sst.nn.calls import Calls
 from sst.stable.prefix import StablePrefix
 from sst.stable.units import split_units
@@ -18,6 +20,7 @@ class Translation:
         engine: Translator,
         settings: MtSettings,
         history: MutableSequence[Exchange] | None = None,
+        terms: Terms | None = None,
     ) -> None:
         """`history` holds the talk's finished lines. This one joins them when it is closed."""
         self._engine = engine
@@ -27,28 +30,43 @@ class Translation:
         self._step, self._stepped_at = settings.step, 0
         self._is_offline = settings.policy == "offline"
         self._prefix = StablePrefix(engine.vocabulary, settings)
+        self._terminology = Terminology(terms or Terms(), engine)
+        self._last_source = ""
 
     def advance(self, source: str, closed: bool) -> Calls[str]:
         """The text to append, given all of the line so far. A closed line takes no more."""
-        engine, prefix = self._engine, self._prefix
+        engine, prefix, terminology = self._engine, self._prefix, self._terminology
+        heard, source = source, terminology.settled(source, closed)
+        if source != heard and source == self._last_source:
+            return ""
         read = len(split_units(source, languages.is_spaced(engine.source)))
         # Punctuation adds no unit, but is worth a step of its own where steps are cheap.
         is_due = max(read - self._stepped_at, 1) >= self._step
         if not closed and (self._is_offline or not is_due):
             return ""
-        self._stepped_at = read
+        self._stepped_at, self._last_source = read, source
         is_first = not prefix.tokens
         if self._reader is None:  # only now has the line before this one been finished
             skipped = max(len(self._history) - self._context, 0)
             self._reader = engine.begin(tuple(self._history)[skipped:])
-        decoder, budget = yield from self._reader.read(source, closed)
+        decoder, budget = yield from self._reader.read(self._with_terms(source), closed)
         if closed:
             tokens = yield from prefix.flush(decoder, budget)
             if whole := engine.vocabulary.text(prefix.tokens).strip():
-                self._history.append(Exchange(source, whole))
+                self._history.append(Exchange(source, terminology.shown(whole)))
         else:
             behind = read - len(engine.vocabulary.pieces(prefix.tokens))
             ease = max(behind, 0) * _EASE_PER_UNIT
             tokens = yield from prefix.advance(decoder, budget, ease, read)
-        text = engine.vocabulary.text(tokens).rstrip()
+        text = terminology.shown(engine.vocabulary.text(tokens)).rstrip()
         return text.lstrip() if is_first else text
+
+    def _with_terms(self, source: str) -> str:
+        """What the model is to read, once it and its guide know of the terms so far."""
+        if not self._terminology.has_terms:
+            return source
+        self._prefix.guide = self._terminology.guide
+        if isinstance(self._reader, Briefable):
+            self._reader.brief(self._terminology.pairs())
+            return source
+        return self._terminology.mixed_into(source)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from sst.nn.calls import Calls
 from sst.stable.decoder import AnyDecoder, GreedyDecoder, Prediction, Run
+from sst.stable.guide import Guide, Place
 from sst.stable.units import Vocabulary
 
 _SURE_OF_BREAK = 0.6
@@ -45,6 +46,7 @@ def write_draft(
     budget: int,
     floor: float | None,
     to_the_end: bool,
+    guide: Guide | None = None,
 ) -> Calls[Draft]:
     """Goes on while Δ ≥ `floor` or, with `to_the_end`, while the model has words to write.
 
@@ -52,7 +54,7 @@ def write_draft(
     """
     draft, tokens = Draft(), list(forced)
     while True:
-        run = yield from _run(decoder, tokens, guess, max(budget - len(tokens), 0))
+        run = yield from predictions_after(decoder, tokens, guess, max(budget - len(tokens), 0))
         for prediction, guessed in run:
             followers = vocabulary.followers(tokens)
             draft.breaks.append(
@@ -62,25 +64,37 @@ def write_draft(
             delta = margin if prediction.wait is None else 1 - 2 * prediction.wait
             goes_on = (to_the_end and margin >= 0) or (floor is not None and delta >= floor)
             # A decoder that names only its likeliest tokens may have named none that can follow.
-            if not (goes_on and is_possible) or len(tokens) >= budget:
+            goes_on = goes_on and is_possible and len(tokens) < budget
+            steered: list[int] = []
+            if guide:
+                is_firm = goes_on and (floor is None or min([delta, *draft.deltas]) >= floor)
+                place = Place(tokens, prediction, token, is_firm, bool(draft.tokens) or not forced)
+                if steered := (yield from guide.steer(decoder, place)):
+                    token = steered[0]
+                    draft.breaks[-1] &= followers is not None and followers[token]
+                    goes_on = (goes_on or floor is None) and len(tokens) < budget
+            if not goes_on:
                 draft.runner_up, draft.text = [token], vocabulary.text(draft.tokens)
                 return draft
-            written = vocabulary.closers.get(token, [token])[: budget - len(tokens)]
+            written = (steered or vocabulary.closers.get(token, [token]))[: budget - len(tokens)]
             tokens += written
             draft.tokens += written
             draft.deltas += [delta] * len(written)
             draft.margins += [margin] * len(written)
+            draft.breaks += [False] * (len(written) - 1)
             if token in vocabulary.closers:
-                draft.breaks += [False] * (len(written) - 1)
                 draft.breaks.append(vocabulary.followers(tokens) is not None)
                 draft.text = vocabulary.text(draft.tokens)
                 return draft
-            if token != guessed:
+            if steered or token != guessed:
                 break
         guess = ()
 
 
-def _run(decoder: AnyDecoder, tokens: Sequence[int], guess: Sequence[int], room: int) -> Calls[Run]:
+def predictions_after(
+    decoder: AnyDecoder, tokens: Sequence[int], guess: Sequence[int], room: int
+) -> Calls[Run]:
+    """From either kind of decoder: at least one, and no more than `room` + 1 are needed."""
     if isinstance(decoder, GreedyDecoder):
         return (yield from decoder.run(tuple(tokens), room + 1))
     predictions = yield from decoder.predict(tokens, guess[:room])

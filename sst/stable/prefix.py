@@ -1,11 +1,14 @@
 """The committed tokens of one stream, and the policies by which they grow."""
 
 import math
+from collections.abc import Sequence
 
 from sst.config.cascade import DecodingSettings
 from sst.nn.calls import Calls
+from sst.stable.bias import bias_for
 from sst.stable.decoder import AnyDecoder
 from sst.stable.draft import Draft, write_draft
+from sst.stable.guide import Guide
 from sst.stable.labels import common_prefix
 from sst.stable.units import Vocabulary, ends_in_punctuation
 
@@ -28,7 +31,15 @@ class StablePrefix:
         self.tokens: list[int] = []
         self.tail: list[int] = []  # decoded at the last step, and not committed
         self.suspects_noise = False  # if so, only a sure decoder may begin the text
+        self.guide: Guide | None = None
         self._guess: list[int] = []
+        self._phrases: Sequence[str] = ()
+
+    def expect(self, phrases: Sequence[str]) -> None:
+        """Prefer the rare words of these wherever the model finds them plausible."""
+        if phrases is not self._phrases:
+            self._phrases = phrases
+            self.guide = bias_for(self._vocabulary, tuple(phrases)) if phrases else None
 
     def advance(
         self,
@@ -47,9 +58,7 @@ class StablePrefix:
         """
         settings = self._settings
         floor = eased(settings.tau, ease) if settings.policy == "tau" else 0.0
-        draft = yield from write_draft(
-            decoder, self._vocabulary, self.tokens, self._guess, budget, floor, look_ahead
-        )
+        draft = yield from self._draft(decoder, self._guess, budget, floor, look_ahead)
         confident = draft.confident(floor)
         rollback = settings.rollback
         if trust_punctuation and ends_in_punctuation(
@@ -68,14 +77,26 @@ class StablePrefix:
 
     def flush(self, decoder: AnyDecoder, budget: int) -> Calls[list[int]]:
         """The input is finished: commit everything that the model has left to write."""
-        draft = yield from write_draft(
-            decoder, self._vocabulary, self.tokens, self._guess, budget, None, to_the_end=True
-        )
+        draft = yield from self._draft(decoder, self._guess, budget, None, True)
+        while self.guide and self.guide.objects_to(self.tokens + draft.tokens):
+            draft = yield from self._draft(decoder, draft.tokens, budget, None, True)
         return self._commit(draft, len(draft.tokens))
 
     def forget(self, count: int) -> None:
         """Stop forcing the first `count` tokens, whose input has been dropped."""
         del self.tokens[:count]
+
+    def _draft(
+        self,
+        decoder: AnyDecoder,
+        guess: Sequence[int],
+        budget: int,
+        floor: float | None,
+        to_the_end: bool,
+    ) -> Calls[Draft]:
+        return write_draft(
+            decoder, self._vocabulary, self.tokens, guess, budget, floor, to_the_end, self.guide
+        )
 
     def _allowed(self, draft: Draft, units_read: int | None) -> int:
         if self._settings.policy == "agreement":

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ _TRAILING = re.compile(r"[,.;:!?…、。，！？；：]+[\"'”“’»)\]」�
 _OPEN_TO_PUNCTUATION = re.compile(r"(\d|\b[^\W\d])$")
 _CHARACTER = re.compile(r"\s*(?:[0-9A-Za-z]+(?:[.,'][0-9A-Za-z]+)*|\S)")
 _WORD = re.compile(r"\s*\S+")
+_LONGEST_TOKEN = 32  # bytes; longer ones are rules and indents
 
 
 def split_units(text: str, spaced: bool) -> list[str]:
@@ -58,7 +60,7 @@ class Vocabulary:
         for closer, parts in self.closers.items():
             spellings[closer] = b"".join(spellings[part] for part in parts)
         self.ends = [eos] if isinstance(eos, int) else list(dict.fromkeys(eos))
-        self.eos, self._spellings, self._spaced = self.ends[0], spellings, spaced
+        self.eos, self._spellings, self.is_spaced = self.ends[0], spellings, spaced
         silent = [token for token, spelling in enumerate(spellings) if mute and not spelling]
         self.unwritten = np.array([*self.ends, *silent])  # never part of a draft
         texts = [spelling.decode(errors="replace") for spelling in spellings]
@@ -73,16 +75,16 @@ class Vocabulary:
         return len(self._spellings)
 
     def text(self, tokens: Sequence[int]) -> str:
-        return self._bytes(tokens).decode(errors="ignore")
+        return self.spelling(tokens).decode(errors="ignore")
 
     def followers(self, tokens: Sequence[int]) -> Mask | None:
         """The tokens that would leave the last unit of `tokens` whole; None if it is not whole."""
-        tail = self._bytes(tokens[-6:]).decode(errors="replace")
+        tail = self.spelling(tokens[-6:]).decode(errors="replace")
         if not tail:
             return self._starts_character
         if tail[-1] == "\ufffd" or tail[-1].isspace():
             return None
-        if not self._spaced and not tail[-1].isascii():
+        if not self.is_spaced and not tail[-1].isascii():
             return self._starts_character
         return self._starts_word if _OPEN_TO_PUNCTUATION.search(tail) else self._word_or_trailing
 
@@ -110,5 +112,28 @@ class Vocabulary:
             (i + 1 for i, token in enumerate(tokens) if not self._trailing[token]), default=1
         )
 
-    def _bytes(self, tokens: Sequence[int]) -> bytes:
+    def spelling(self, tokens: Sequence[int]) -> bytes:
         return b"".join(self._spellings[token] for token in tokens)
+
+    def has(self, spelling: bytes) -> bool:
+        return spelling in self._ids
+
+    def beginning(self, text: bytes) -> list[int]:
+        """The tokens with which `text` can begin, the longest first."""
+        starts = (text[:length] for length in range(min(len(text), _LONGEST_TOKEN), 0, -1))
+        return [self._ids[start] for start in starts if start in self._ids]
+
+    def spell(self, text: bytes) -> list[int]:
+        """In the longest tokens, or in none if some character has no token."""
+        tokens = []
+        while text:
+            if not (options := self.beginning(text)):
+                return []
+            tokens.append(options[0])
+            text = text[len(self._spellings[options[0]]) :]
+        return tokens
+
+    @cached_property
+    def _ids(self) -> dict[bytes, int]:
+        stops = {*self.ends, *self.closers}
+        return {text: token for token, text in enumerate(self._spellings) if token not in stops}

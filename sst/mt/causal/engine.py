@@ -57,14 +57,18 @@ class CausalEngine:
         shown = earlier[-self._context :] if self._context else ()
         return CausalReader(self, shown, self._backend.begin())
 
-    def ask(self, text: str, earlier: Sequence[Exchange], closed: bool) -> tuple[list[int], int]:
+    def ask(
+        self, text: str, earlier: Sequence[Exchange], closed: bool, terms: Sequence[Exchange] = ()
+    ) -> tuple[list[int], int]:
         """A prompt with as many of the earlier lines as fit, and the budget for its answer."""
         # To an untuned model every input is a whole one.
         unfinished = self.is_tuned and not closed
-        for first in range(len(earlier) + 1):
-            prompt = self.prompts.prompt(text, earlier[first:], unfinished)
+        choices = [(earlier[first:], terms) for first in range(len(earlier) + 1)]
+        for shown, listed in [*choices, ((), ())]:  # terms that do not fit are left to the guide
+            prompt = self.prompts.prompt(text, shown, unfinished, listed)
             if len(prompt) <= self._room:
                 each, spare = _BUDGETS[closed]
+                spare += sum(len(self.tokens.encode(term.target)) for term in terms)
                 return prompt, min(len(self.tokens.encode(text)) * each + spare, self._room - 1)
         raise ModelError(
             f"a line needs a context of {2 * len(prompt)} tokens, and {self.description} has "
@@ -80,10 +84,14 @@ class CausalReader:
         decoder_of: Callable[[Sequence[int]], AnyDecoder],
     ) -> None:
         self._engine, self._earlier, self._decoder_of = engine, earlier, decoder_of
+        self._terms: Sequence[Exchange] = ()
+
+    def brief(self, terms: Sequence[Exchange]) -> None:
+        self._terms = terms
 
     def read(self, text: str, closed: bool) -> Calls[tuple[AnyDecoder, int]]:
         yield from ()  # there is no encoder to run
-        prompt, budget = self._engine.ask(text, self._earlier, closed)
+        prompt, budget = self._engine.ask(text, self._earlier, closed, self._terms)
         return self._decoder_of(prompt), budget
 
 

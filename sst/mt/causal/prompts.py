@@ -22,6 +22,7 @@ _HY_AFTER = (
     "[Background Information]\n{earlier}\n\nPlease translate the following text into {target}, "
     "taking the provided background information into consideration.\n\n[Source Text]\n{text}"
 )
+_TERMS = "Reference the following translations:\n{terms}\n\n"
 _HY_TYPES = ("hunyuan", "hy_")
 
 
@@ -35,28 +36,36 @@ class Prompts:
         self.style, self._tokens = style, tokens
         self._source, self._target = map(languages.english_name, (source, target))
 
-    def prompt(self, text: str, earlier: Sequence[Exchange], unfinished: bool = False) -> list[int]:
+    def prompt(
+        self,
+        text: str,
+        earlier: Sequence[Exchange],
+        unfinished: bool = False,
+        terms: Sequence[Exchange] = (),
+    ) -> list[int]:
         """`unfinished` tells a tuned model that it may wait."""
         text = " ".join(text.split()) + (_UNFINISHED if unfinished else "")
+        listed = "\n".join(f"{term.source} translates to {term.target}" for term in terms)
+        glossary = _TERMS.format(terms=listed) if terms else ""
         if self.style == "hy-mt2":
             before = "\n".join(line.source for line in earlier)
             form = _HY_AFTER if earlier else _HY_ALONE
-            asked = form.format(earlier=before, target=self._target, text=text)
+            asked = glossary + form.format(earlier=before, target=self._target, text=text)
             return self._tokens.chat([{"role": "user", "content": asked}])
         if not self._tokens.has_template:  # a base model carries on a document
-            pairs = [*((line.source, f" {line.target}") for line in earlier), (text, "")]
+            pairs = [*((x.source, f" {x.target}") for x in [*earlier, *terms]), (text, "")]
             lines = (f"{self._source}: {said}\n{self._target}:{meant}" for said, meant in pairs)
             return self._tokens.encode("\n".join(lines), opens=True)
         turns: list[dict[str, str]] = []
         for line in earlier:
             turns += self._asking(line.source), {"role": "assistant", "content": line.target}
-        return self._tokens.chat([*turns, self._asking(text)])
+        return self._tokens.chat([*turns, self._asking(text, glossary)])
 
     def answer(self, translation: str) -> list[int]:
         """The tokens that the model would write for it."""
         lead = " " if translation and not self._tokens.has_template else ""
         return self._tokens.encode(lead + translation)
 
-    def _asking(self, text: str) -> dict[str, str]:
-        asked = _CHAT.format(source=self._source, target=self._target, text=text)
+    def _asking(self, text: str, glossary: str = "") -> dict[str, str]:
+        asked = glossary + _CHAT.format(source=self._source, target=self._target, text=text)
         return {"role": "user", "content": asked}

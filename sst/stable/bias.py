@@ -1,0 +1,117 @@
+"""Rare words that a recogniser should expect.
+
+Nothing is written on the glossary's word alone. Where the model finds a token of an expected word
+plausible, it is asked about the rest of that word, which it must find plausible too.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sst.nn.calls import Calls
+from sst.stable.decoder import AnyDecoder, GreedyDecoder, ParallelDecoder, Prediction
+from sst.stable.guide import Guide, Place
+from sst.stable.labels import common_prefix
+from sst.stable.units import Vocabulary
+
+_LONGEST_WORD = 12  # tokens
+_MOST_RIVALS = 1000  # a beginning that more words share says too little
+_PLAUSIBLE = 0.001  # of the best token's probability
+# How much less likely than the model's own token a word may be, in nats.
+_LEEWAY, _LEEWAY_PER_BYTE, _MOST_LEEWAY = 3.0, 0.8, 10.0
+_LEEWAY_LOST = 0.5  # for each nat of the number of words, any of which might fit by chance
+_AROUND_A_WORD = ",.;:!?()\"'“”„«»《》"
+
+
+class Bias(Guide):
+    """It keeps nothing of a stream, so any number may share it."""
+
+    def __init__(self, vocabulary: Vocabulary, phrases: Sequence[str]) -> None:
+        self._vocabulary = vocabulary
+        space = " " if vocabulary.is_spaced else ""
+        words = {word.strip(_AROUND_A_WORD) for phrase in phrases for word in phrase.split()}
+        # A word with a token of its own is a common one, which needs no help.
+        rare = [w for w in words if w and not vocabulary.has(f"{space}{w.lower()}".encode())]
+        # Glossaries capitalise common nouns, and any word may open a sentence.
+        recased = (word[0].swapcase() + word[1:] for word in rare if word[1:].islower())
+        self._words = sorted(f"{space}{word}".encode() for word in {*rare, *recased})
+        self._handicap = _LEEWAY_LOST * math.log(max(len(rare), 1))
+        self._next_tokens = lru_cache(1024)(self._tokens_after)
+
+    def steer(self, decoder: AnyDecoder, place: Place) -> Calls[list[int]]:
+        if not place.is_firm or isinstance(decoder, GreedyDecoder):
+            return []
+        vocabulary, tokens, probs = self._vocabulary, place.tokens, place.prediction.probs
+        own, options = vocabulary.spelling([place.best]), []
+        most = min(len(tokens), _LONGEST_WORD) if place.may_lengthen else 0
+        for count in range(most, -1, -1):
+            begun = vocabulary.spelling(tokens[len(tokens) - count :])
+            if not self._starting(begun):
+                continue
+            if self._starting(begun + own) or self._has_whole(begun + own, len(begun)):
+                return []  # the model is on its way to one
+            options.append((*self._likeliest(place.prediction, begun), begun))
+        chance, token, begun = max(options, default=(0.0, 0, b""))
+        if chance < _PLAUSIBLE * probs[place.best]:
+            return []
+        rest, chance = yield from self._complete(decoder, tokens, begun, [token], chance)
+        spelt = vocabulary.spelling(rest)
+        leeway = _LEEWAY + _LEEWAY_PER_BYTE * (len(spelt) - common_prefix(spelt, own))
+        least = probs[place.best] * math.exp(self._handicap - min(leeway, _MOST_LEEWAY))
+        return rest if chance >= least else [place.best]
+
+    def _complete(
+        self,
+        decoder: ParallelDecoder,
+        tokens: Sequence[int],
+        begun: bytes,
+        rest: list[int],
+        chance: float,
+    ) -> Calls[tuple[list[int], float]]:
+        """`rest`, carried on in the likeliest way to the end of a word, and its probability."""
+        vocabulary, hopeless = self._vocabulary, math.exp(self._handicap - _MOST_LEEWAY)
+        while chance >= hopeless / 10:
+            spelt = begun + vocabulary.spelling(rest)
+            if (word := self._words[self._starting(spelt)[0]]) == spelt:
+                return rest, chance
+            guess = vocabulary.spell(word[len(spelt) :])[:-1] if len(rest) < _LONGEST_WORD else []
+            predictions = yield from decoder.predict([*tokens, *rest], guess[:_LONGEST_WORD])
+            for prediction, guessed in zip(predictions, [*guess, None], strict=False):
+                prob, token = self._likeliest(prediction, begun + vocabulary.spelling(rest))
+                rest, chance = [*rest, token], chance * prob
+                if token != guessed:
+                    break
+        return rest, 0.0
+
+    def _likeliest(self, prediction: Prediction, begun: bytes) -> tuple[float, int]:
+        if not len(tokens := self._next_tokens(begun)):
+            return 0.0, 0
+        probs = prediction.probs[tokens]
+        return float(probs.max()), int(tokens[probs.argmax()])
+
+    def _tokens_after(self, begun: bytes) -> NDArray[np.int_]:
+        if len(rivals := self._starting(begun)) > _MOST_RIVALS:
+            return np.array([], int)
+        rests = (self._words[index][len(begun) :] for index in rivals)
+        return np.array(
+            sorted({t for rest in rests for t in self._vocabulary.beginning(rest)}), int
+        )
+
+    def _starting(self, begun: bytes) -> range:
+        # No byte of UTF-8 is 0xFF.
+        return range(bisect_left(self._words, begun), bisect_left(self._words, begun + b"\xff"))
+
+    def _has_whole(self, spelt: bytes, known: int) -> bool:
+        """Whether `spelt` begins with a whole word of more than `known` bytes."""
+        starts = (spelt[:length] for length in range(known + 1, len(spelt)))
+        return any((at := self._starting(x)) and self._words[at[0]] == x for x in starts)
+
+
+@lru_cache(64)
+def bias_for(vocabulary: Vocabulary, phrases: tuple[str, ...]) -> Bias:
+    """Each stretch of speech asks again."""
+    return Bias(vocabulary, phrases)
