@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import replace
 
-from sst.assist.growing import Growing
+from sst.assist.growing import Growing, complete_end
 from sst.assist.names.places import in_language
 from sst.assist.names.reader import NameReader
 from sst.assist.numbers.quantity import Quantity, decimal
@@ -11,6 +11,7 @@ from sst.assist.numbers.reader import NumberReader
 from sst.assist.numbers.writing import write
 from sst.assist.terms import LineTerms, Match, Terms
 from sst.events import Cue, CueKind
+from sst.languages import is_spaced
 
 
 def prepare(source: str, target: str) -> None:
@@ -29,7 +30,8 @@ class LineCues:
 
     def advance(self, text: str, closed: bool) -> list[Cue]:
         """The new cues, given all of the line so far in whole units."""
-        self._numbers.advance(Growing(text, len(text), closed))
+        end = len(text) if closed or is_spaced(self._source) else complete_end(text)
+        self._numbers.advance(Growing(text, end, closed))
         self._matches += self._terms.advance(text, closed)
         cues = []
         while item := self._take_settled():

@@ -14,7 +14,9 @@ T = TypeVar("T")
 HAN = "\u3007\u3400-\u9fff"
 _UNSPACED = f"{HAN}\u3040-\u30ff"
 _LETTERS = rf"(?:[^\W\d_¼-¾⅐-⅞{_UNSPACED}][\u0300-\u036f]*)+"
-_TOKEN = re.compile(rf"\s*(\d+(?:[.,．:/'’\u00a0\u202f]\d+)*|{_LETTERS}(?:['’]{_LETTERS})*|\S)")
+_SEPARATOR = "[.,．:/'’\u00a0\u202f]"
+_IN_TOKEN = re.compile(rf"[^\W_{_UNSPACED}]|[\u0300-\u036f]|{_SEPARATOR}")
+_TOKEN = re.compile(rf"\s*(\d+(?:{_SEPARATOR}\d+)*|{_LETTERS}(?:['’]{_LETTERS})*|\S)")
 _LOOK_BACK = 48  # characters
 
 
@@ -70,6 +72,14 @@ class Growing:
                 return None
             at = token.end
         return at
+
+
+def complete_end(text: str) -> int:
+    """Of the tokens that cannot grow, in a script that may commit 1/2 a character at a time."""
+    end = len(text)
+    while end and _IN_TOKEN.match(text, end - 1):
+        end -= 1
+    return end
 
 
 def keys_of(phrase: str) -> tuple[str, ...]:

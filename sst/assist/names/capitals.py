@@ -23,7 +23,7 @@ class CapitalisedNames:
         if not (is_capitalised(first) and self.may_begin(line, first)):
             return (first if is_capitalised(token) else token).end, False
         name = [first]
-        while len(name) < _MOST_WORDS and (word := self._next(line, name)):
+        while len(name) < _MOST_WORDS and (word := self.next_word(line, name)):
             name.append(word)
         return (name[-1].end, True) if self.is_name(line, name) else (first.end, False)
 
@@ -52,7 +52,7 @@ class CapitalisedNames:
         is_marked = any(part[1:] != part[1:].lower() for part in parts) and text != "OK"
         return is_marked or any(map(str.isdecimal, text)) or text in places(self.language)
 
-    def _next(self, line: Growing, name: list[Token]) -> Token | None:
+    def next_word(self, line: Growing, name: list[Token]) -> Token | None:
         last = name[-1]
         if _CLITIC.search(last.text) and not self.is_common(last):
             return None
@@ -76,6 +76,7 @@ def whole_word(line: Growing, token: Token) -> Token:
     while last.end - token.start < _LONGEST_WORD and not token.text.islower():
         mark = line.character(last.end)
         is_initial = len(last.text) == 1 and last.text.isupper() and token.text != "I"
+        is_initial &= not line.text.endswith("&", 0, last.start)  # the T of "AT&T."
         if mark.isdecimal() or (last.text[-1].isdecimal() and mark.isascii() and mark.isalpha()):
             last = line.token(last.end)
         elif mark in ("-", "&") or (mark == "." and (is_initial or last.key in TITLES)):

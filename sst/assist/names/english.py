@@ -13,7 +13,7 @@ _FUNCTION_WORDS = words(
     "yet still however perhaps maybe today yesterday tomorrow tonight in on at by for from to of "
     "with without about after before between during under over into across against among like "
     "is are was were am be do does did has have had can could shall should would might must not "
-    "yes yeah okay ok oh um uh well hello hi dear please thanks"
+    "yes yeah okay ok oh um uh well hello hi dear please thanks gonna wanna gotta"
 )
 _LINKS = words("of the for")
 
@@ -27,6 +27,8 @@ class EnglishNames(CapitalisedNames):
 
     def may_begin(self, line: Growing, word: Token) -> bool:
         text = bare(word)
+        if self._is_shouted(line, word):
+            return False
         if self.is_evident(word):
             return True
         if text.lower() in _FUNCTION_WORDS or text.endswith(("n't", "n’t")):
@@ -52,7 +54,9 @@ class EnglishNames(CapitalisedNames):
 
     def links(self, name: list[Token]) -> frozenset[str]:
         """Bank of England is one name, and Merkel of Germany two."""
-        return super().links(name) | (_LINKS if self._is_institution(name[-1]) else frozenset())
+        is_person = name[0].key.rstrip(".") in TITLES
+        has_links = self._is_institution(name[-1]) and not is_person
+        return super().links(name) | (_LINKS if has_links else frozenset())
 
     def is_name(self, line: Growing, name: list[Token]) -> bool:
         word, text = name[0], bare(name[0])
@@ -68,6 +72,15 @@ class EnglishNames(CapitalisedNames):
         is_listed_as_name = text in self._lemmas and text.lower() + "s" not in self._lemmas
         return self._lemmas.get(text.lower(), "").islower() and not (
             is_listed_as_name and self._is_uninflected(text.lower())
+        )
+
+    def _is_shouted(self, line: Growing, word: Token) -> bool:
+        """An ordinary word in text that is all capitals, unlike the WHO."""
+        if not (word.text.isupper() and word.key in self._lemmas):
+            return False
+        before = line.before(word.start).text
+        return (len(before) > 1 and before.isupper()) or (
+            word.key in _FUNCTION_WORDS and line.token(word.end).text.isupper()
         )
 
     def _is_uninflected(self, lower: str) -> bool:
@@ -86,5 +99,12 @@ class EnglishNames(CapitalisedNames):
     def _is_people(self, text: str) -> bool:
         """European, Kenyans"""
         stem = text.removesuffix("s")
-        regions = (stem[:-1], stem[:-2], stem[:-3], f"{stem[:-3]}a", f"{stem[:-1]}s")
+        regions = (
+            stem[:-1],
+            stem[:-2],
+            stem[:-3],
+            f"{stem[:-3]}a",
+            f"{stem[:-1]}s",
+            f"{stem[:-2]}um",
+        )
         return stem.endswith("an") and any(region in places("en") for region in regions)

@@ -1,14 +1,21 @@
 """German capitalises every noun, so a name has to show itself in some other way."""
 
+import re
+
 from sst.assist.growing import Growing, Token, words
-from sst.assist.names.capitals import TITLES, CapitalisedNames, bare, begins_sentence
+from sst.assist.names.capitals import TITLES, CapitalisedNames, bare, begins_sentence, whole_word
 from sst.assist.names.lexicon import lemmas
 from sst.assist.names.places import places
 from sst.assist.numbers.cldr import months
 
 _ADDRESSES = words("herr herrn frau")
+_POLITE = words("Sie Ihnen Ihr Ihre Ihren Ihrer Ihres Ihrem")
+_ARTICLES = words("der die das den dem des ein eine einen einem einer eines im am zum zur vom")
 _ADJECTIVE_ENDINGS = ("e", "en", "er", "es", "em")
 _PLURAL_ENDINGS = ("e", "en", "n", "er", "nen", "es")
+_UMLAUTS = {"a": "ä", "o": "ö", "u": "ü", "au": "äu"}
+_LAST_VOWEL = re.compile(r"(?:au|[aou])(?=[^aou]*$)")
+_NOUN_ENDINGS = ("ung", "heit", "keit", "schaft", "ion", "tät")
 _SHORTEST_PART = 4  # of a compound
 _PARTICLES = words("van de da di &")
 
@@ -20,30 +27,46 @@ class GermanNames(CapitalisedNames):
 
     def may_begin(self, line: Growing, word: Token) -> bool:
         is_ordinary = begins_sentence(line, word) and word.key in self._german
+        if word.text in _POLITE:
+            return False
         if word.key.rstrip(".") in TITLES or self._is_addressed(line, word):
             return True
         if self.is_evident(word) or self._is_adjective(line, word):
             return True
-        return self._is_proper(bare(word)) and not (is_ordinary and word.text not in self._german)
+        if is_ordinary and word.text not in self._german:
+            return False
+        return self._is_proper(bare(word)) or self._is_given_name(line, word)
 
     def may_continue(self, name: list[Token], word: Token) -> bool:
         last = name[-1]
+        if word.text in _POLITE:
+            return False
         if last.text.endswith(".") or self._has_adjective_form(last.text):
             return True
         if self._is_proper(word.text) or word.text.isupper():
             return last.text not in places("de")
         # A surname may be a noun, as Müller is. After "Merkels" or "die EU" comes a real one.
-        is_genitive = self._german.get(last.text, last.text) != last.text
+        is_genitive = self._german.get(last.text, last.text) != last.text or (
+            last.text.endswith("s") and last.text not in self._german
+        )
         is_inflected = self._german.get(word.text, word.text) != word.text
         return (
             len(name) == 1
             and not (is_genitive or is_inflected or self.is_evident(last))
+            and not (self._has_townsfolk(last.text) or word.text.endswith(_NOUN_ENDINGS))
             and word.text in self._german
         )
 
     def links(self, name: list[Token]) -> frozenset[str]:
-        """Ursula von der Leyen goes on, since no noun follows the article."""
         return _PARTICLES
+
+    def next_word(self, line: Growing, name: list[Token]) -> Token | None:
+        """Ursula von der Leyen goes on, since no noun follows the article."""
+        if (at := line.after(name[-1].end, {"von"})) is None:
+            return super().next_word(line, name)
+        word = whole_word(line, line.token(line.after(at, {"der"}) or at))
+        is_unknown = word.text.istitle() and word.text not in self._german
+        return word if is_unknown and self._is_proper(word.text) else None
 
     def is_name(self, line: Growing, name: list[Token]) -> bool:
         word = name[0]
@@ -62,6 +85,27 @@ class GermanNames(CapitalisedNames):
         address = line.before(word.start)
         before = line.before(address.start).key
         return address.key in _ADDRESSES and not before.endswith(("eine", "einer", "die", "ihre"))
+
+    def _is_given_name(self, line: Growing, word: Token) -> bool:
+        """No article and no plural, and a name follows: Angela Merkel, New York."""
+        if self._german.get(word.text) != word.text or self._has_plural(word.text):
+            return False
+        if line.before(word.start).key in _ARTICLES or word.text in months("de"):
+            return False
+        following = line.token(word.end).text
+        if not following.istitle() or following in places("de"):
+            return False
+        is_uncounted = self._german.get(following) == following and not self._has_plural(following)
+        return self._is_proper(following) or (is_uncounted and word.key in self._english)
+
+    def _has_plural(self, lemma: str) -> bool:
+        umlauted = _LAST_VOWEL.sub(lambda vowel: _UMLAUTS[vowel[0]], lemma)
+        plurals = [stem + ending for stem in (lemma, umlauted) for ending in _PLURAL_ENDINGS]
+        plurals += [umlauted, f"{lemma[:-1]}en"]  # Gärten, Firmen
+        return any(plural != lemma and self._german.get(plural) == lemma for plural in plurals)
+
+    def _has_townsfolk(self, lemma: str) -> bool:
+        return f"{lemma}erin" in self._german and f"{lemma.lower()}en" not in self._german
 
     def _is_adjective(self, line: Growing, word: Token) -> bool:
         """Only a name gives an adjective a capital: das Rote Kreuz."""
@@ -87,9 +131,7 @@ class GermanNames(CapitalisedNames):
         is_english_name = (
             lemma in self._english and not self._english.get(lemma.lower(), "").islower()
         )
-        has_plural = any(self._german.get(lemma + ending) == lemma for ending in _PLURAL_ENDINGS)
-        has_townsfolk = f"{lemma}erin" in self._german and f"{lemma.lower()}en" not in self._german
-        if has_plural:
+        if self._has_plural(lemma):
             return (
                 is_english_name
                 and self._english.get(lemma.lower(), lemma) == lemma
@@ -97,7 +139,7 @@ class GermanNames(CapitalisedNames):
             )
         return (
             is_english_name
-            or has_townsfolk
+            or self._has_townsfolk(lemma)
             or (
                 lemma.lower() not in self._german
                 and lemma.lower() not in self._english

@@ -22,6 +22,8 @@ class Grammar:
     below_zero: tuple[Words, ...] = ()
     through: Words = _NONE  # between the ends of a range
     between: Words = _NONE  # makes a range of "x and y"
+    origins: Words = _NONE  # before the start of a change, which may be a fall
+    towards: Words = _NONE  # before its end
     of: Words = _NONE
     halves: Words = _NONE
     wholes_and_half: Mapping[str, Fraction] = field(default_factory=dict)
@@ -33,6 +35,11 @@ class Grammar:
     determiners: Words = _NONE  # after them "one" is a pronoun, and "half" a part of a match
     limiters: Words = _NONE  # after them "one" is a count
     clock: Words = _NONE  # before the hour of a time
+    dating: Words = _NONE  # before a year
+    fillers: Words = _NONE  # a speaker may hesitate before a scale
+    definite: Words = _NONE  # before "nineties", "19." and "Hälfte"
+    suffixes: Mapping[str, str] = field(default_factory=dict)  # the unit in "tenfold"
+    idioms: tuple[str, ...] = ()  # that begin with a numeral, or with the word before it
 
 
 def _numbered(listed: str, first: int, step: int = 1) -> dict[str, int]:
@@ -59,6 +66,8 @@ ENGLISH = Grammar(
     below_zero=(words("below"), words("zero freezing")),
     through=words("to or"),
     between=words("between"),
+    origins=words("from"),
+    towards=words("to"),
     of=words("of"),
     halves=words("half"),
     denominators=_PARTS | {f"{word}s": n for word, n in _PARTS.items()} | {"half": 2},
@@ -75,6 +84,11 @@ ENGLISH = Grammar(
     ),
     limiters=words("only just exactly than least number chapter page article section"),
     clock=words("past"),
+    dating=words("in since until by the"),
+    fillers=words("uh um er erm"),
+    definite=words("the early late mid"),
+    suffixes={"fold": "times"},
+    idioms=("cloud nine", "high five", "thanks a million", "fifty-fifty", "twenty-four seven"),
 )
 
 GERMAN = Grammar(
@@ -85,8 +99,16 @@ GERMAN = Grammar(
     below_zero=(words("unter"), words("null")),
     through=words("bis oder"),
     between=words("zwischen"),
+    origins=words("von um"),
+    towards=words("auf"),
     halves=words("halbe halben halbes halber halbem"),
-    wholes_and_half={"anderthalb": Fraction(3, 2), "dreiviertel": Fraction(3, 4)},
+    ordinals={
+        stem + ending: n
+        for stem, n in (("erste", 1), ("dritte", 3), ("siebte", 7), ("achte", 8))
+        for ending in ("", "n", "r", "m", "s")
+    },
+    wholes_and_half={"anderthalb": Fraction(3, 2), "dreiviertel": Fraction(3, 4)}
+    | {"viertelmillion": Fraction(250_000), "dreiviertelmillion": Fraction(750_000)},
     denominators={
         word + ending: n
         for word, n in (
@@ -100,6 +122,19 @@ GERMAN = Grammar(
     vague=words("paar einige einigen mehrere mehreren viele vielen etliche von pro"),
     limiters=words("nummer kapitel seite artikel platz"),
     clock=words("halb"),
+    dating=words("jahr jahre"),
+    fillers=words("äh ähm"),
+    definite=words("der die das den dem des am im vom zum zur beim ins seinem ihrem seinen ihren"),
+    suffixes={"mal": "times"}
+    | {
+        stem + ending: unit
+        for stem, unit in (("fach", "times"), ("prozentig", "percent"), ("jährig", "year"))
+        for ending in ("", "e", "en", "er", "es", "em")
+    },
+    idioms=(
+        *("gib acht", "gebt acht", "acht geben", "acht zu geben", "tausend dank"),
+        *("eins nach dem anderen", "eins nach dem andern", "alle viere"),
+    ),
 )
 
 # Where "one" is also the article, it counts only before a scale or a unit.

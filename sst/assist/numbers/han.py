@@ -59,9 +59,11 @@ def read_numeral(line: Growing, start: int, language: str) -> Quantity | int:
             parts.append(Fraction(DIGITS[character]))
             at, is_spoken = token.end, True
         elif character in SCALES or (character == "兆" and language == "ja"):
-            if character in _BEGIN_UNITS and line.character(token.end) in _BEGIN_UNITS[character]:
-                if parts and (character == "千" or not is_spoken):
-                    break
+            begins_unit = (
+                character in _BEGIN_UNITS and line.character(token.end) in _BEGIN_UNITS[character]
+            )
+            if begins_unit and parts and (character == "千" or not is_spoken):
+                break
             parts.append(SCALES.get(character, 10**12))
             at = token.end
         elif character in POINTS and parts and (decimals := digit_row(line, token.end)):

@@ -10,6 +10,9 @@ from sst.assist.numbers.quantity import MAX_DIGITS, Quantity, amount
 from sst.assist.numbers.spelled import Spelled
 
 _ABBREVIATED = frozenset({"tsd", "mio", "mrd", "bio"})  # their full stop belongs to them
+_PLURAL_SCALES = ("millions", "billions", "trillions")  # as in "two millions"
+_SCALABLE = ("amount", "fraction")
+_LONGEST_HESITATION = 8  # tokens
 _FIRST_PAIRED_YEAR = 1300  # below it, "ten thirty" is a time and "two fifty" a price
 
 
@@ -17,9 +20,11 @@ class Numerals(Spelled):
     def read(self, line: Growing, token: Token) -> Quantity | int | None:
         """The numeral that begins with `token`; or the end of what only looks like one."""
         first = self._first(line, token)
-        if not isinstance(first, Quantity) or first.form not in ("amount", "fraction"):
+        if not isinstance(first, Quantity) or first.unit or first.form not in _SCALABLE:
             return first
         number = self._scaled(line, first)
+        if self.language == "de" and first.may_be_year and number.scale > 1000:
+            return number.end  # "1918 Millionen Menschen" is as likely a year and a vague amount
         while number.scale >= 100 and (longer := self._with_rest(line, number)):
             number = longer
         return number
@@ -36,10 +41,8 @@ class Numerals(Spelled):
         if token.key in grammar.points:  # "point five percent"
             bare = self.with_decimals(line, amount(token.start, token.start, 0))
             return bare if bare.value else None
-        if ordinal := grammar.ordinals.get(token.key):
-            is_date = line.before(token.start).text in months(self.language)
-            is_wanted = ordinal >= 10 or is_date  # "first of all" and "a second" count nothing
-            return amount(token.start, token.end, ordinal, "ordinal") if is_wanted else None
+        if derived := self._derived(line, token):
+            return derived
         if token.key in self.scales:
             if line.before(token.start).key in grammar.vague or self.scales[token.key] > 1000:
                 rest = self._scaled(line, amount(token.start, token.start, 1))
@@ -54,6 +57,25 @@ class Numerals(Spelled):
                 pair if pair.value >= _FIRST_PAIRED_YEAR or 1060 <= pair.value < 1100 else pair.end
             )
         return self.as_ordinal(line, whole) or self._with_parts(line, whole)
+
+    def _derived(self, line: Growing, token: Token) -> Quantity | None:
+        """A word made from a numeral: twelfth, nineties, tenfold."""
+        if ordinal := self.ordinal_of(token):  # "first of all" and "a second" count nothing
+            is_wanted = ordinal >= 10 or self._is_date(line, token)
+            return amount(token.start, token.end, ordinal, "ordinal") if is_wanted else None
+        decade, is_half = self.decade_of(token), token.text == "Hälfte"
+        if (decade or is_half) and line.before(token.start).key in self.grammar.definite:
+            value = decade or Fraction(1, 2)
+            return amount(token.start, token.end, value, "decade" if decade else "fraction")
+        return self.with_unit_in_word(token)
+
+    def _is_date(self, line: Growing, day: Token) -> bool:
+        if self.language == "de":
+            return line.token(day.end).text in months("de")
+        if line.before(day.start).text in months(self.language):
+            return True
+        at = line.after(day.end, self.grammar.of)
+        return at is not None and line.token(at).text in months(self.language)
 
     def _after_article(self, line: Growing, article: Token) -> Quantity | None:
         token, one = self.word(line, article.end), amount(article.start, article.end, 1)
@@ -96,15 +118,31 @@ class Numerals(Spelled):
         largest = 1
         while True:
             token = self.word(line, number.end)
+            if largest < 1000 and 0 < number.value < 1000:
+                token = self._past_hesitation(line, token)
             if number.form == "fraction":  # "three quarters of a million"
                 for skipped in (self.grammar.of, self.grammar.articles):
                     token = self.word(line, token.end) if token.key in skipped else token
             scale = self.scales.get(token.key, 0)
+            if token.key in _PLURAL_SCALES and number.value < 1000 and largest < 1000:
+                is_day = line.before(number.start).text in months(self.language)
+                scale = 0 if is_day else self.scales.get(token.key[:-1], scale)
             if scale <= largest:
                 return number
             end = token.end + (token.key in _ABBREVIATED and line.character(token.end) == ".")
             scaled = amount(number.start, end, number.value * scale)
             number, largest = replace(scaled, scale=number.scale * scale), scale
+
+    def _past_hesitation(self, line: Growing, first: Token) -> Token:
+        """The scale of "three hundred, uh, million" or "300 ... million"; or else `first`."""
+        token, has_hesitated = first, False
+        for _ in range(_LONGEST_HESITATION):
+            is_dots = token.text == "…" or (token.text == "." == line.character(token.end))
+            has_hesitated |= is_dots or token.key in self.grammar.fillers
+            if not (is_dots or token.key in self.grammar.fillers or token.text in (",", ".")):
+                break
+            token = line.token(token.end)
+        return token if has_hesitated and self.scales.get(token.key, 0) >= 1000 else first
 
     def _with_rest(self, line: Growing, number: Quantity) -> Quantity | None:
         """With the smaller group after its scale, if one follows."""

@@ -1,7 +1,9 @@
 """What stands just before a numeral: a sign, or the letters of a code."""
 
 from sst.assist.growing import Growing, Token
+from sst.assist.numbers.digits import is_after_bare_point
 from sst.assist.numbers.spelled import Spelled
+from sst.assist.segmenter import is_han
 
 _SIGNS = {"-": "-", "−": "-", "–": "-", "－": "-", "+": "+", "±": "±"}
 
@@ -9,10 +11,11 @@ _SIGNS = {"-": "-", "−": "-", "–": "-", "－": "-", "+": "+", "±": "±"}
 def written_sign(line: Growing, token: Token) -> str:
     """A sign touches its number and nothing before it. Otherwise it is a hyphen or a dash."""
     before = line.text[token.start - 1 : token.start] if token.start else ""
-    if token.text not in _SIGNS or (before.isascii() and before.isalnum()) or before in ("%", "-"):
+    is_joined = (before.isalnum() and not is_han(before)) or before in ("%", "-")
+    if token.text not in _SIGNS or is_joined:
         return ""
     after = line.character(token.end)
-    return _SIGNS[token.text] if after.isdecimal() or after in ("$", "€", "£", "¥") else ""
+    return _SIGNS[token.text] if after.isdecimal() or after in ("$", "€", "£", "¥", ".") else ""
 
 
 def read_sign(line: Growing, token: Token, spelled: Spelled) -> tuple[str, int]:
@@ -35,7 +38,7 @@ def read_sign(line: Growing, token: Token, spelled: Spelled) -> tuple[str, int]:
 def is_in_code(line: Growing, digits: Token) -> bool:
     """As in G7 and COVID-19, but not in mid-2020."""
     before = line.before(digits.start)
-    if before.end != digits.start:
+    if before.end != digits.start or is_after_bare_point(line, digits):
         return False
     if before.text in ("-", "_", "/"):
         joiner, before = before, line.before(before.start)
@@ -44,10 +47,8 @@ def is_in_code(line: Growing, digits: Token) -> bool:
             and before.text.isalpha()
             and (before.text[-1].isupper() or joiner.text != "-")
         )
-    return (
-        before.text == "."
-        and line.before(before.start).end == before.start > 0
-        or (before.text.isalpha() and before.text.isascii())
+    return (before.text == "." and line.before(before.start).end == before.start > 0) or (
+        before.text.isalpha() and before.text.isascii()
     )
 
 

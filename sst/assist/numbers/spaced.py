@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from sst.assist.growing import Growing, Token, words
+from sst.assist.growing import Growing, Phrases, Token, words
 from sst.assist.numbers.cldr import months
 from sst.assist.numbers.numerals import Numerals
-from sst.assist.numbers.quantity import Quantity, Reading, alone, amount, as_range
+from sst.assist.numbers.quantity import Quantity, Reading, alone, amount, as_range, as_years
 from sst.assist.numbers.signs import is_in_code, read_sign
 from sst.assist.numbers.units import DURATIONS, is_money, units_of
 
@@ -14,6 +14,7 @@ _ENDINGS = {"s": "decade", "er": "decade", "ern": "decade"} | dict.fromkeys(
     ("st", "nd", "rd", "th", "e", "ème", "º", "ª"), "ordinal"
 )
 _MONEY_SCALES = {"k": 10**3, "m": 10**6, "b": 10**9}
+_HAVE_CENTS = words("dollar pound EUR USD CHF")
 _VAGUE_AFTER_ONE = words("day second minute")  # "one day we will"
 _MEASURING = words("for in within after takes took")
 
@@ -22,40 +23,45 @@ class SpacedNumbers:
     def __init__(self, language: str) -> None:
         self._numerals, self._units = Numerals(language), units_of(language)
         self._language, self._grammar = language, self._numerals.grammar
+        self._idioms = Phrases(dict.fromkeys(self._grammar.idioms, True))
 
     def read(self, line: Growing, token: Token) -> Reading:
         low = self._quantity(line, token)
         if not isinstance(low, Quantity):
             return Reading(low or token.end)
-        if end := self._row_end(line, low):
+        if end := self._row_end(line, low) or self._idiom_end(line, low):
             return Reading(end)
         link, before = line.token(low.end), line.before(low.start).key
         is_between = link.key in self._grammar.joiners and before in self._grammar.between
         is_dash = link.text in _DASHES and (link.text != "-" or link.start == low.end)
-        if low.form == "amount" and (is_between or is_dash or link.key in self._grammar.through):
+        is_change = link.key in self._grammar.towards and before in self._grammar.origins
+        is_linked = is_between or is_dash or is_change or link.key in self._grammar.through
+        if low.form == "amount" and is_linked:
             high = self._quantity(line, line.token(link.end))
             if isinstance(high, Quantity) and self._counts(line, high) and before != "by":
-                return as_range(low, high)
+                years = as_years(low, high) if is_dash else None
+                return years or as_range(low, high, may_fall=is_change)
         return alone(low) if self._counts(line, low) else Reading(token.end)
 
     def _quantity(self, line: Growing, first: Token) -> Quantity | int | None:
         sign, at = read_sign(line, first, self._numerals)
-        currency, at = self._units.before.read(line, at) or (None, at)
+        currency, at = self._units.currency_at(line, at) or (None, at)
         if currency and not sign:
             sign, at = read_sign(line, line.token(at), self._numerals)
         token = line.token(at)
+        if token.text == "." and line.character(token.end).isdecimal() and token != first:
+            token = line.token(token.end)  # -.5, $.99
         if currency and not token.text[:1].isdecimal():
             return None
         if not (sign or currency) and token.text[:1].isdecimal() and is_in_code(line, token):
             return token.end
         number = self._numerals.read(line, token)
-        if isinstance(number, Quantity):
+        if isinstance(number, Quantity) and not number.unit:
             number = self._with_unit(line, replace(number, unit=currency))
         if not isinstance(number, Quantity) or (sign and not self._counts(line, number)):
             return None if first != token else number
-        if sign == "-":
-            return replace(number, start=first.start, value=-number.value)
-        return replace(number, start=first.start, mark=sign)
+        number = replace(number, start=min(first.start, number.start))
+        return replace(number, value=-number.value) if sign == "-" else replace(number, mark=sign)
 
     def _with_unit(self, line: Growing, number: Quantity) -> Quantity | int | None:
         token = self._numerals.word(line, number.end)
@@ -71,10 +77,15 @@ class SpacedNumbers:
             return (
                 amount(number.start, token.end, number.value, "decade") if is_decade else token.end
             )
-        if number.form == "fraction" and token.key in self._grammar.articles:  # "half an hour"
-            token = line.token(token.end)
+        if number.may_be_year and line.before(number.start).key in self._grammar.dating:
+            return token.end if is_glued else number  # "in 2020 dollars"
+        if number.form == "fraction":  # "half an hour", "a tenth of a percent"
+            at = line.after(token.start, self._grammar.of, self._grammar.articles)
+            token = line.token(at or line.after(token.start, self._grammar.articles) or token.start)
         elif number.scale > 1000 and token.key in self._grammar.of:  # "millions de dollars"
             token = line.token(token.end)
+        elif line.text.startswith((",-", ",–"), number.end):  # 5,- Euro
+            token = line.token(number.end + 2)
         unit, end = self._units.after.read(line, token.start) or (None, number.end)
         if unit is None or number.form in ("decade", "ordinal"):
             return token.end if is_glued else self._without_unit(line, number)
@@ -94,11 +105,11 @@ class SpacedNumbers:
             if number.value.denominator != 1 and line.character(number.end) == ".":
                 return number.end  # "am 3.10."
         elif self._language == "de" and written.isdecimal() and line.character(number.end) == ".":
-            return (
-                replace(number, form="ordinal")
-                if line.token(number.end + 1).text in months("de")
-                else number
-            )
+            is_definite = line.before(number.start).key in self._grammar.definite
+            if number.value < 1000 and (
+                is_definite or line.token(number.end + 1).text in months("de")
+            ):
+                return amount(number.start, number.end + 1, number.value, "ordinal")
         return number
 
     def _with_remainder(self, line: Growing, number: Quantity) -> Quantity | int:
@@ -112,7 +123,27 @@ class SpacedNumbers:
             minutes = self._numerals.read(line, line.token(number.end))
             if isinstance(minutes, Quantity) and 1 < minutes.value < 60:
                 return minutes.end
+        elif number.unit in _HAVE_CENTS and number.value in range(1, 1000):
+            return self._with_cents(line, number)
         return number
+
+    def _with_cents(self, line: Growing, price: Quantity) -> Quantity:
+        """three dollars and fifty cents, drei Euro fünfzig"""
+        joined = line.after(price.end, self._grammar.joiners)
+        cents = self._numerals.read(line, line.token(joined or price.end))
+        if not isinstance(cents, Quantity) or cents.form != "amount":
+            return price
+        unit, end = self._units.after.read(line, cents.end) or (None, cents.end)
+        is_bare = unit is None and not joined and cents.value >= 10
+        if cents.value in range(1, 100) and (is_bare or unit in ("cent", "penny")):
+            return replace(price, end=end, value=price.value + cents.value / 100)
+        return price
+
+    def _idiom_end(self, line: Growing, number: Quantity) -> int | None:
+        for start in (line.before(number.start).start, number.start):
+            if (found := self._idioms.read(line, start)) and found[1] >= number.end:
+                return found[1]
+        return None
 
     def _row_end(self, line: Growing, first: Quantity) -> int | None:
         """Of three or more digits spoken one by one, which spell a code."""
@@ -133,10 +164,12 @@ class SpacedNumbers:
     def _counts(self, line: Growing, number: Quantity) -> bool:
         """Whether its words are used as a number here."""
         grammar, first, before = self._grammar, line.token(number.start), line.before(number.start)
-        if before.key in grammar.clock and number.value <= 12 and number.unit is None:
-            if self._language == "de" or line.before(before.start).key in ("half", "quarter"):
-                return False
-        if number.mark or number.value < 0 or not first.text.isalpha():
+        may_be_hour = before.key in grammar.clock and number.value <= 12 and number.unit is None
+        if may_be_hour and (
+            self._language == "de" or line.before(before.start).key in ("half", "quarter")
+        ):
+            return False
+        if number.mark or number.value < 0 or number.form == "decade" or not first.text.isalpha():
             return True
         is_bare = number.unit is None and number.scale == 1
         if first.key in grammar.points:
@@ -150,7 +183,10 @@ class SpacedNumbers:
                 "hour-of-day",
                 "foot",
             }
-        if is_bare and first.text.istitle() and before.text.isalpha():
+        if first.key in grammar.wholes_and_half:
+            return True
+        is_noun = first.text.istitle() and before.text.isalpha() and number.form != "fraction"
+        if is_bare and is_noun and before.text not in months(self._language):
             return False  # part of a name, or a German noun: "Formula One", "außer Acht"
         return first.key != "one" or self._counts_one(line, number, before)
 

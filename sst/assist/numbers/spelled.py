@@ -1,5 +1,6 @@
 """Numerals in words: cardinals by text2num, and the years, decimals and fractions around them."""
 
+import re
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
@@ -15,6 +16,8 @@ from sst.assist.numbers.quantity import MAX_DIGITS, Quantity, amount
 _SPELLED = frozenset({"en", "de"})
 _LONGEST_WORD = 80
 _HALF = "einhalb"
+_GERMAN_ORDINAL = re.compile(r"(.+?)(?:(?<=[gtd])s)?te[mnrs]?")
+_GERMAN_DECADE = re.compile(r"(.+[zß]ig)er(?:n|jahren?)?")
 
 
 @lru_cache(maxsize=4096)
@@ -75,6 +78,25 @@ class Spelled:
             value = None if whole is None else whole + Fraction(1, 2)
         return None if value is None else amount(token.start, token.end, value)
 
+    def with_unit_in_word(self, token: Token) -> Quantity | None:
+        """tenfold, fünfprozentig. "Einmal" and "einfach" count nothing."""
+        for suffix, unit in self.grammar.suffixes.items():
+            if token.key.endswith(suffix):
+                value = _cardinal(token.key.removesuffix(suffix), self.language)
+                if value and value > 1:
+                    return amount(token.start, token.end, value).with_unit(unit, token.end)
+        return None
+
+    def ordinal_of(self, token: Token) -> int | None:
+        if self.language == "de" and (found := _GERMAN_ORDINAL.fullmatch(token.key)):
+            return self.grammar.ordinals.get(token.key) or _cardinal(found[1], "de")
+        return self.grammar.ordinals.get(token.key)
+
+    def decade_of(self, token: Token) -> int | None:
+        if self.language == "de" and (found := _GERMAN_DECADE.fullmatch(token.key)):
+            return _cardinal(found[1], "de")
+        return self.grammar.decades.get(token.key)
+
     def with_decimals(self, line: Growing, whole: Quantity) -> Quantity:
         at, digits = line.after(whole.end, self.grammar.points), ""
         while at is not None and len(digits) < MAX_DIGITS:
@@ -110,7 +132,13 @@ class Spelled:
         """twenty-first"""
         token = self.word(line, first.end)
         last = self.grammar.ordinals.get(token.key)
-        if last is None or last > 9 or first.value < 20 or first.value % 10:
+        if (
+            self.language != "en"
+            or last is None
+            or last > 9
+            or first.value < 20
+            or first.value % 10
+        ):
             return None
         is_duration = token.key == "second" and line.text[token.start - 1] != "-"
         return (

@@ -11,11 +11,12 @@ from typing import Any
 from babel.numbers import get_currency_name
 from babel.units import format_unit
 
-from sst.assist.growing import Phrases
+from sst.assist.growing import Growing, Phrases
 from sst.assist.numbers.cldr import locale_of, name_in
 from sst.languages import is_spaced
 
 DURATIONS = frozenset({"year", "month", "week", "day", "hour", "minute", "second"})
+_ALSO_WORDS = frozenset({"a", "A", "us", "Us", "rub", "Rub"})
 SHARES = frozenset({"percent", "permille"})
 
 
@@ -23,6 +24,13 @@ SHARES = frozenset({"percent", "permille"})
 class Units:
     before: Phrases[str]
     after: Phrases[str]
+
+    def currency_at(self, line: Growing, at: int) -> tuple[str, int] | None:
+        """Before a numeral. Neither "a $2 deal" nor "give us $2" says whose dollars."""
+        found, first = self.before.read(line, at), line.token(at)
+        if found and first.text in _ALSO_WORDS and line.character(first.end) != "$":
+            return None
+        return found
 
 
 @cache

@@ -1,8 +1,9 @@
 """Whether Chinese numerals count something, by grammar and by the dictionary."""
 
 from sst.assist.growing import Growing
-from sst.assist.numbers.han import is_numeral
+from sst.assist.numbers.han import SCALES, is_numeral, run_end
 from sst.assist.numbers.quantity import Quantity
+from sst.assist.numbers.units import units_of
 from sst.assist.segmenter import word_at
 
 CLASSIFIERS = frozenset(
@@ -11,6 +12,9 @@ CLASSIFIERS = frozenset(
     "道遍趟回代倍票集季局球枚幅封笔筆例起处處"
 )
 _COUNTING_TAGS = frozenset({"m", "mq", "q", "t"})  # numeral, with measure word, measure word, time
+_ESTIMATES = ("近", "约", "約", "逾", "超过", "超過", "突破", "高达", "接近", "将近", "大约")
+_DETERMINERS = tuple("这這那哪每某同上下")
+_ADVERBS = ("十分", "四处", "四處")  # "very", "everywhere"
 _IDIOM_TAGS = frozenset({"i", "l"})
 
 
@@ -20,18 +24,40 @@ def is_inside_word(line: Growing, at: int) -> bool:
     return word is not None and word.start < at and word.end == at + 1 and word.tag != "m"
 
 
+def is_estimate(line: Growing, at: int) -> bool:
+    """Whether a scale with no digit counts, as in 近千万人 and unlike 最近千万别来."""
+    if not line.text.endswith(_ESTIMATES, 0, at):
+        return False
+    end = run_end(line, at)
+    if line.character(end) not in CLASSIFIERS and not units_of("zh").after.read(line, end):
+        return False
+    return line.text[word_at(line, at - 1).start : at] in _ESTIMATES
+
+
 def is_used_as_number(line: Growing, number: Quantity) -> bool:
     start, length = number.start, number.numeral_end - number.start
     first, after = line.text[start], line.character(number.numeral_end)
     is_measured = number.unit is not None or number.form == "month"
+    if length == 1 and first != "十" and first in SCALES:
+        return True  # it is read only as an estimate: 近百人
     if length == 1:
         if start and line.text[start - 1] == "第":
             return False  # 第一点 is "firstly"
         if first in "一半" and not is_measured:
             return False  # an article
-        if first + after == "十分" and not is_measured:
-            return False  # "very"
+        if first in "一半" and line.text.endswith(_DETERMINERS, 0, start):
+            return False  # 那一年, 下半年
+        if (first + after in _ADVERBS and not is_measured) or line.text.endswith(
+            "有一天", 0, number.end
+        ):
+            return False
+    if line.text.endswith(("双", "雙"), 0, start) and number.value in (11, 12):
+        return False  # a shopping day
     word = word_at(line, start)
+    spelling = line.text[word.start : word.end]
+    alternates = [is_numeral(character) for character in spelling] == [True, False, True, False]
+    if alternates and not is_measured and word.start <= start and number.value < 10:
+        return False  # 三番五次
     is_within = start <= word.start and word.end <= number.end
     if length > 1:
         is_longer_word = word.end > number.end and word.tag not in _COUNTING_TAGS
@@ -45,6 +71,6 @@ def is_used_as_number(line: Growing, number: Quantity) -> bool:
     if is_measured:
         is_adverb = first == "一" and number.unit == "degree"  # 一度, "once"
         return not is_adverb and (is_within or word.tag in _COUNTING_TAGS)
-    if after in CLASSIFIERS:
-        return word.tag in _COUNTING_TAGS or word.end - start <= 2 and word.tag != "d"
+    if after in CLASSIFIERS and (first != "零" or word.end - start < 3):  # 零部件
+        return word.tag in _COUNTING_TAGS or (word.end - start <= 2 and word.tag != "d")
     return is_within and first != "零"

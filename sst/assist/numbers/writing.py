@@ -6,9 +6,10 @@ from babel.numbers import format_compact_decimal, format_decimal
 
 from sst.assist.numbers.cldr import locale_of, scales
 from sst.assist.numbers.quantity import Quantity, decimal, terminates
-from sst.assist.numbers.units import with_unit
+from sst.assist.numbers.units import is_money, with_unit
 
 _MOST_DECIMALS = 4  # before a scale word; with more, plain digits are easier to read
+_CENTS = frozenset({2, 4, 5, 10, 20, 25, 50, 100})  # denominators of a price such as 3.50
 _DECADES = {"en": "{}s", "de": "{}er", "fr": "années {}", "zh": "{}年代", "ja": "{}年代"}
 _YEARS = {"zh": "{}年", "ja": "{}年"}
 _ORDINALS = {"de": "{}.", "fr": "{}e", "zh": "第{}", "ja": "第{}"}
@@ -31,6 +32,8 @@ def write(quantity: Quantity, language: str) -> str:
     is_fraction = (quantity.form == "fraction" and not quantity.unit) or not terminates(size)
     if is_fraction and size < 1:
         number = str(size)
+    elif is_money(quantity.unit) and size < 1000 and size.denominator in _CENTS:
+        number = format_decimal(decimal(size), "0.00", locale=locale_of(language))
     else:
         number = ("" if terminates(size) else "≈") + _digits(size, language)
     if quantity.unit:
