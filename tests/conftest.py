@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,7 @@ from hypothesis import settings
 
 import sst
 from sst.audio import synthesis
+from sst.audio.decode import load
 
 SPEECH_CACHE = Path(__file__).parents[1] / ".cache" / "speech"
 
@@ -57,3 +60,16 @@ def engines():
 def pipeline(engines):
     """English to German."""
     return sst.Pipeline(source="en", targets=["de"], engines=engines)
+
+
+@pytest.fixture(scope="session")
+def german(tmp_path_factory):
+    """A German sentence by eSpeak, since the Piper voices here are English."""
+    if not shutil.which("espeak-ng"):
+        pytest.skip("German speech needs espeak-ng")
+    path, said = (
+        tmp_path_factory.mktemp("german") / "said.wav",
+        "Ich möchte noch etwas dazu sagen.",
+    )
+    subprocess.run(["espeak-ng", "-v", "de", "-s", "150", "-w", path, said], check=True)
+    return load(str(path))

@@ -1,5 +1,7 @@
 """The language of a recording for which none was named."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
@@ -13,7 +15,11 @@ _ENOUGH = 6 * SAMPLE_RATE
 
 
 def detect_language(
-    samples: Samples, *, settings: Settings | None = None, engines: Engines | None = None
+    samples: Samples,
+    *,
+    among: Sequence[str] = (),
+    settings: Settings | None = None,
+    engines: Engines | None = None,
 ) -> str | None:
     """That of the first seconds of speech in `samples`; None if they hold no speech."""
     engines = engines or Engines(settings)
@@ -28,5 +34,5 @@ def detect_language(
             break
     if not speech:
         return None
-    scores = complete(engines.recogniser(settings.asr).identify(np.concatenate(speech), ()))
+    scores = complete(engines.recogniser(settings.asr).identify(np.concatenate(speech), among))
     return max(scores, key=scores.__getitem__) if len(set(scores.values())) > 1 else None

@@ -158,3 +158,13 @@ def test_a_lone_word_from_the_very_first_sample_is_heard(pipeline, speak, text):
     words = [event for event in pipeline.run(speak(text)) if event.type == "source"]
     assert len(words) == 1
     assert 0 <= words[0].start_s <= words[0].end_s
+
+
+def test_a_pause_gives_the_last_words_and_the_session_goes_on(pipeline, speak, check_contract):
+    session, words = pipeline.session(), speak("We built three hundred new schools", pause_s=0)
+    events = session.feed(words) + session.pause()
+    assert [event.value for event in events if isinstance(event, sst.Cue)] == ["300"]
+    assert isinstance(events[-1], sst.LineEnd)
+    events += session.feed(words) + session.finish()
+    check_contract(events)
+    assert events[-2].line == 2

@@ -8,6 +8,7 @@ from itertools import chain, repeat
 
 import numpy as np
 import pytest
+import srt
 
 from sst.audio.decode import load
 from sst.audio.pacing import paced
@@ -143,3 +144,19 @@ def test_the_microphone_is_heard_until_ctrl_c(spawn, microphone):
     assert "weather" in process.stdout.readline()
     process.send_signal(signal.SIGINT)
     assert process.wait() == 0
+
+
+@pytest.mark.usefixtures("shared_weights")
+@pytest.mark.parametrize(("more", "word"), [((), "wetter"), (("--lang", "English"), "weather")])
+def test_subtitles_are_in_the_first_target_unless_another_is_chosen(command, talk, more, word):
+    status, out, _ = command("translate", talk, *TO_GERMAN, "--format", "srt", *more)
+    assert status == 0
+    assert word in next(srt.parse(out)).content.lower()
+
+
+@pytest.mark.usefixtures("shared_weights")
+def test_two_way_lines_are_tagged_with_their_own_language(command, talk):
+    status, out, _ = command("translate", talk, "--between", "German, en")
+    assert status == 0
+    assert out.startswith("[en] The weather")
+    assert "\n[de] Das Wetter" in out
