@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import socket
 import ssl
 import subprocess
@@ -16,7 +15,6 @@ from functools import partial
 import httpx
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
 from websockets.sync.client import connect
 
 import sst
@@ -26,8 +24,6 @@ from tests.server.programs import PATIENCE_S, Valkey, wait_until
 
 WEATHER = "The weather is very nice today."
 TRAIN = "My brother takes the train to work."
-
-expect.set_options(timeout=1000 * PATIENCE_S)
 
 
 class Api(httpx.Client):
@@ -224,41 +220,3 @@ def weather_room(api, weather):
     room.send(weather)
     room.end()
     return room
-
-
-@pytest.fixture(scope="module")
-def recording(tmp_path_factory, weather, write_wav):
-    samples = np.frombuffer(bytes(16_000) + weather, "<i2") / np.float32(32768)
-    return write_wav(tmp_path_factory.mktemp("page") / "weather.wav", samples)
-
-
-@pytest.fixture(scope="module")
-def browser(recording):
-    names = ("chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None:
-        pytest.skip("no Chromium on PATH")
-    flags = [
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-quic",
-        "--use-fake-ui-for-media-stream",
-        "--use-fake-device-for-media-stream",
-        f"--use-file-for-fake-audio-capture={recording}",
-    ]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=flags)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails a test whose page throws, or asks another host for anything."""
-    page = browser.new_page()
-    page.set_default_timeout(1000 * PATIENCE_S)
-    errors, urls = [], []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("request", lambda request: urls.append(request.url))
-    yield page
-    page.close()
-    assert errors == []
-    assert [url for url in urls if not url.startswith(("http://127.0.0.1:", "data:"))] == []

@@ -14,11 +14,14 @@ import pytest
 from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed
 
+from tests.pages import conftest as pages
 from tests.server.programs import CONFIGS, Nginx
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("SST_TEST_CLUSTER"), reason="`make test-cluster` runs these"
 )
+
+browser, new_page, page = pages.browser, pages.new_page, pages.page  # fixtures
 
 KEY = "the-key"
 TALK = (
@@ -141,17 +144,18 @@ def test_the_page_carries_on_without_its_gateway(cluster, page, fate):
     cluster = cluster()
     page.goto(str(cluster.front.base_url))
     page.get_by_label("API key").fill(KEY)
-    page.get_by_role("button", name="Use the microphone").click()
+    page.locator("#start").click()
     expect(page.locator("#lines")).to_contain_text("Wetter")
+    session = page.locator("#session").get_attribute("data-id")
     holder = holder_of_the_audio(cluster.gateways)
     holder.process.send_signal(fate)
-    expect(page.locator("#lines [lang=de]", has_text="Wetter").nth(1)).to_be_visible()
-    page.get_by_role("button", name="Stop").click()
+    expect(page.locator("#lines .line:visible [lang=de]", has_text="Wetter").nth(1)).to_be_visible()
+    page.locator("#end").click()
+    page.locator("#confirm-yes").click()
     holder.process.send_signal(signal.SIGCONT)
-    expect(page.locator("#status")).to_have_text("Finished")
+    expect(page.locator("#status")).to_have_text("Ended")
     expect(page.locator("#warning")).to_be_hidden()
 
-    transcript = page.locator("#download").get_attribute("href")
-    stored = cluster.front.get(f"{transcript}&lang=en").text
-    shown = page.locator("#lines [lang=en]").all_text_contents()
+    stored = cluster.front.get(f"/v1/sessions/{session}/transcript?format=txt&lang=en").text
+    shown = page.locator("#lines .line:visible [lang=en]").all_text_contents()
     assert [text.strip() for text in shown if text] == stored.splitlines()

@@ -21,7 +21,7 @@ class Cause(BaseModel):
     param: None = None
 
 
-class Failure(BaseModel):
+class OpenAiError(BaseModel):
     error: Cause
 
 
@@ -34,7 +34,7 @@ def refusal_for(error: Exception) -> Refusal:
 
 def error_body(refusal: Refusal) -> dict[str, Any]:
     kind = "server_error" if refusal.status >= 500 else "invalid_request_error"
-    return Failure(error=Cause(message=str(refusal), type=kind, code=refusal.code)).model_dump()
+    return OpenAiError(error=Cause(message=str(refusal), type=kind, code=refusal.code)).model_dump()
 
 
 def error_response(error: Exception) -> JSONResponse:

@@ -18,7 +18,7 @@ from sst.server.audio.encoding import DECODED
 from sst.server.audio.inbox import Inbox
 from sst.server.audio.media import decoded
 from sst.server.openai import results
-from sst.server.openai.errors import Failure, OpenAiRoute, error_body, refusal_for
+from sst.server.openai.errors import OpenAiError, OpenAiRoute, error_body, refusal_for
 from sst.server.openai.form import form_schema, read_form
 from sst.server.openai.interpreter import Interpreter
 from sst.server.routes.dependencies import AllSessions, require_key
@@ -36,8 +36,8 @@ router = APIRouter(
     dependencies=[Depends(require_key)],
     responses={
         200: {"content": {"text/plain": {}, "text/vtt": {}, "text/event-stream": {}}},
-        "4XX": {"model": Failure},
-        "5XX": {"model": Failure},
+        "4XX": {"model": OpenAiError},
+        "5XX": {"model": OpenAiError},
     },
 )
 

@@ -60,7 +60,8 @@ def _is_term(item: str) -> bool:
 
 def form_schema() -> dict[str, Any]:
     """What OpenAPI says of the form."""
-    schema = Fields.model_json_schema() | {"required": ["file"]}
+    schema = Fields.model_json_schema()
+    schema["required"] = ["file"]
     schema["properties"]["file"] = BINARY["schema"]
     return {
         "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}

@@ -43,7 +43,7 @@ async def translate_live(
             await call.refuse(failure)
         await call.send("session.closed")
         with suppress(RuntimeError):  # the client closed first
-            await socket.close(_close_code(failure), failure and failure.code)
+            await socket.close(_close_code(failure), failure.code if failure else None)
 
 
 def _require_key(socket: WebSocket) -> None:
