@@ -4,7 +4,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from eval.parts import cost, paper, quality, server, speakers
+from eval.parts import (
+    cost,
+    cues,
+    cues_lag,
+    paper,
+    quality,
+    server,
+    speakers,
+    terms,
+    terms_heard,
+    two_way,
+)
 from eval.peers.ceiling import ceiling
 from eval.peers.whisperlivekit import peer
 from eval.workbench import Rows, Workbench
@@ -33,6 +44,11 @@ PARTS = {
     "aishell": Part(quality.aishell),
     "fleurs": Part(quality.fleurs),
     "noise": Part(quality.noise),
+    "terms": Part(terms.terms),
+    "terms-heard": Part(terms_heard.terms_heard),
+    "two-way": Part(two_way.two_way),
+    "cues-lag": Part(cues_lag.cues_lag),
+    "cues": Part(cues.cues),
     "cost": Part(cost.cost, is_timed=True),
     "server": Part(server.server, is_timed=True),
     "peer": Part(peer, is_timed=True, is_ours=False),

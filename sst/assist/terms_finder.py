@@ -41,7 +41,8 @@ class Finder:
         """
         if not closed and not self._is_spaced:
             text = without_spelt_end(text)
-        words, matches, done = words_of(text, start), [], start
+        matches: list[Match] = []
+        words, done = words_of(text, start), start
         for first, word in enumerate(words):
             if word.start < done or is_amid_a_word(text, word.start):
                 continue

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import sst
+from sst.nn.calls import complete
 from tests.remote.stand_in import Recognising, merge
 from tests.remote.watching import check_whole, codes, lines_of, until_back
 
@@ -91,3 +92,11 @@ def test_a_session_that_ends_during_an_outage_says_why(server, pipeline_for, tal
     check_whole(events, "error")
     assert events[-2].reason == "interrupted"
     assert "The recogniser's server is not answering" in events[-1].message
+
+
+def test_a_server_names_the_language_too(trained, server, engines):
+    settings = sst.load_settings(None, trained.settings | server.overrides())
+    engine = engines.recogniser(settings.asr, "en")
+    for language, _, samples in trained.clips[1:3]:
+        scores = complete(engine.identify(samples, ("en", "zh")))
+        assert max(scores, key=scores.get) == language

@@ -1,6 +1,8 @@
 """The seam to wherever the model runs, and the two parts of its answer: header, then text."""
 
-from collections.abc import Sequence
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,9 +10,11 @@ from sst.asr.qwen.tokens import LANGUAGES, QwenTokens
 from sst.audio import Samples
 from sst.nn.calls import Calls
 from sst.stable.decoder import AnyDecoder, GreedyDecoder, ParallelDecoder, Prediction, Run
-from sst.stable.draft import write_draft
+from sst.stable.draft import predictions_after, write_draft
+from sst.stable.labels import common_prefix
 
 _LONGEST_HEADER = 20  # tokens
+_LEAST = 1e-30  # a server names only its likeliest tokens
 
 
 class Listener(Protocol):
@@ -35,6 +39,23 @@ def detect(decoder: AnyDecoder, tokens: QwenTokens, likely: str) -> Calls[str | 
     draft = yield from write_draft(decoder, vocabulary, [], guess, _LONGEST_HEADER, None, True)
     named = draft.text.strip().lower().removeprefix("language").strip()
     return next((code for code, name in LANGUAGES.items() if name.lower() == named), None)
+
+
+def weigh(decoder: AnyDecoder, headers: Mapping[str, Sequence[int]]) -> Calls[dict[str, float]]:
+    """The log-probability of each language's header, by the tokens that tell it from the others."""
+    if len(headers) == 1:
+        return dict.fromkeys(headers, 0.0)
+    first = next(iter(headers.values()))
+    fork = min(common_prefix(first, header) for header in headers.values())
+    prediction, _ = next(iter((yield from predictions_after(decoder, first[:fork], (), 0))))
+    branches: dict[int, dict[str, Sequence[int]]] = defaultdict(dict)
+    for language, header in headers.items():
+        branches[header[fork]][language] = header
+    scores = {}
+    for token, branch in branches.items():
+        own = math.log(float(prediction.probs[token]) + _LEAST)
+        scores |= {code: own + rest for code, rest in (yield from weigh(decoder, branch)).items()}
+    return scores
 
 
 def transcribing(decoder: AnyDecoder, tokens: QwenTokens, language: str) -> AnyDecoder:

@@ -1,8 +1,12 @@
-"""The shared rule, for a model that may wait in the middle of a word."""
+"""The shared rule, for a model that may recite its context, or wait in the middle of a word."""
 
 import re
+from collections.abc import Sequence
 
+from sst.asr.qwen.context import Context
 from sst.config.asr import AsrSettings
+from sst.nn.calls import Calls
+from sst.stable.decoder import AnyDecoder
 from sst.stable.draft import Draft
 from sst.stable.prefix import StablePrefix
 from sst.stable.units import Vocabulary
@@ -13,7 +17,29 @@ _MAY_GO_ON = {
 }
 
 
-class CautiousPrefix(StablePrefix):
+class CheckedPrefix(StablePrefix):
+    """A draft with a term that only the context can have put there gives way to one without."""
+
+    # The terms that the decoder was told of, and a decoder of the same audio that was not.
+    check: tuple[Context, AnyDecoder] | None = None
+
+    def _draft(
+        self,
+        decoder: AnyDecoder,
+        guess: Sequence[int],
+        budget: int,
+        floor: float | None,
+        to_the_end: bool,
+    ) -> Calls[Draft]:
+        draft = yield from super()._draft(decoder, guess, budget, floor, to_the_end)
+        if not self.check or not self.check[0].is_in(draft.text):
+            return draft
+        context, untold = self.check
+        other = yield from super()._draft(untold, draft.tokens, budget, floor, to_the_end)
+        return draft if context.is_borne_out(draft.text, other.text) else other
+
+
+class CautiousPrefix(CheckedPrefix):
     """A wait does not end a word: "inter|" may become "international" at the next step."""
 
     def __init__(self, vocabulary: Vocabulary, settings: AsrSettings, spaced: bool) -> None:

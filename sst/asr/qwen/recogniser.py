@@ -1,16 +1,21 @@
 """R2T2 and Qwen3-ASR as a back end, and the settings that each of them needs."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from sst.asr.qwen.decoding import Backend
-from sst.asr.qwen.stream import QwenRecognition
-from sst.asr.qwen.tokens import QwenTokens
+import numpy as np
+
+from sst.asr.qwen.decoding import Backend, weigh
+from sst.asr.qwen.stream import CLOSING_SILENCE, WINDOW, QwenRecognition
+from sst.asr.qwen.tokens import LANGUAGES, QwenTokens
+from sst.audio import Samples
 from sst.catalogue import is_called
 from sst.config.asr import AsrSettings
 from sst.config.cascade import Latency
 from sst.config.remote import RemoteSettings
 from sst.errors import ConfigError
 from sst.events import SessionWarning
+from sst.nn.calls import Calls
 from sst.nn.pretrained import chosen_adapter
 from sst.nn.runtime import Runtime
 
@@ -66,6 +71,12 @@ class QwenRecogniser:
         return QwenRecognition(
             self.tokens, self.backend, language, settings, origin, self._has_adapter
         )
+
+    def identify(self, samples: Samples, languages: Sequence[str]) -> Calls[dict[str, float]]:
+        """With no context, which could lean towards its own language."""
+        headers = {language: self.tokens.header(language) for language in languages or LANGUAGES}
+        finished = np.pad(samples[:WINDOW], (0, CLOSING_SILENCE))
+        return weigh(self.backend.listen("").hear(finished), headers)
 
 
 def load(model: str, adapter: str, remote: RemoteSettings, runtime: Runtime) -> QwenRecogniser:

@@ -3,13 +3,14 @@
 import math
 
 from sst.asr.qwen.budget import Budget
-from sst.asr.qwen.decoding import Backend, detect, transcribing
-from sst.asr.qwen.prefix import CautiousPrefix
+from sst.asr.qwen.context import Context
+from sst.asr.qwen.decoding import Backend, Listener, detect, transcribing
+from sst.asr.qwen.prefix import CautiousPrefix, CheckedPrefix
 from sst.asr.qwen.text import REMEMBERED, is_repeating, split_words, tidied
 from sst.asr.qwen.timeline import Timeline
 from sst.asr.qwen.tokens import QwenTokens, is_spaced
 from sst.asr.stream import Rolling, Word
-from sst.audio import SAMPLE_RATE
+from sst.audio import SAMPLE_RATE, Samples
 from sst.config.asr import AsrSettings
 from sst.nn.calls import Calls
 from sst.stable.decoder import AnyDecoder
@@ -27,6 +28,7 @@ def most_tokens(samples: int) -> int:
 
 class QwenRecognition(Rolling[AnyDecoder]):
     _closing_silence = CLOSING_SILENCE
+    _prefix: CheckedPrefix
 
     def __init__(
         self,
@@ -48,8 +50,10 @@ class QwenRecognition(Rolling[AnyDecoder]):
         # With no gate, Δ below 0 is the model's own wish to stop, and easing must not overrule it.
         self._most_ease = 2 * math.atanh(settings.tau) if 0 < settings.tau < 1 else 0.0
         self._tokens, self._backend = tokens, backend
-        self._context = tokens.as_text(settings.hotwords)
-        self._listener = backend.listen(self._context)
+        self._hotwords = tokens.as_text(settings.hotwords)
+        self._listener = backend.listen(self._hotwords)
+        self._context = Context((), is_spaced(language))
+        self._briefed: Listener | None = None  # told of the glossary too
         self._allowance, self._timeline = Budget(self._step, lookahead), Timeline()
         self._is_detecting, self._hears_speech = settings.detect_language, True
         self._heard = 0  # samples of the window at the last step
@@ -67,19 +71,32 @@ class QwenRecognition(Rolling[AnyDecoder]):
 
     def _write_in(self, vocabulary: Vocabulary) -> None:
         super()._write_in(vocabulary)
-        if not self._waits_between_words:
+        if self._waits_between_words:
+            self._prefix = CheckedPrefix(vocabulary, self._settings, may_be_empty=True)
+        else:
             self._prefix = CautiousPrefix(vocabulary, self._settings, is_spaced(self.language))
 
     def _hear(self, is_last: bool) -> Calls[AnyDecoder]:
         self._heard = self._length if is_last else self._due
-        decoder = self._listener.hear(self._window()[: self._heard])
+        samples = self._window()[: self._heard]
+        decoder = self._listener.hear(samples)
         if self._is_detecting:  # at every step until the first word, which fixes the language
             named = yield from detect(decoder, self._tokens, self.language)
             self._hears_speech = named is not None
             if named and named != self.language:
                 self.language, self._timeline = named, Timeline()
                 self._write_in(self._tokens.vocabulary(named))
-        return transcribing(decoder, self._tokens, self.language)
+        return self._with_terms(samples, transcribing(decoder, self._tokens, self.language))
+
+    def _with_terms(self, samples: Samples, untold: AnyDecoder) -> AnyDecoder:
+        if (phrases := self._phrases(self.language)) is not self._context.phrases:
+            self._context, self._briefed = Context(phrases, is_spaced(self.language)), None
+        terms = self._context.text
+        self._prefix.check = (self._context, untold) if terms else None
+        if not terms:
+            return untold
+        self._briefed = self._briefed or self._backend.listen(f"{self._hotwords}\n{terms}".lstrip())
+        return transcribing(self._briefed.hear(samples), self._tokens, self.language)
 
     def _budget(self, is_last: bool) -> int:
         written = len(self._prefix.tokens)
@@ -151,4 +168,4 @@ class QwenRecognition(Rolling[AnyDecoder]):
         self._drop(samples, tokens)
         self._timeline.drop(samples, tokens)
         self._due -= samples
-        self._listener = self._backend.listen(self._context)
+        self._listener, self._briefed = self._backend.listen(self._hotwords), None

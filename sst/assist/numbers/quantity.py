@@ -76,7 +76,7 @@ def as_years(first: Quantity, last: Quantity) -> Reading | None:
 
 
 def terminates(value: Fraction) -> bool:
-    return 10 ** value.denominator.bit_length() % value.denominator == 0
+    return pow(10, value.denominator.bit_length(), value.denominator) == 0
 
 
 def decimal(value: Fraction) -> Decimal:

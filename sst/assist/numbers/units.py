@@ -63,7 +63,7 @@ def with_unit(number: str, value: Decimal, unit: str, language: str) -> str:
     if unit.isupper():
         return f"{number} {unit}" if space else number + get_currency_name(unit, locale=locale)
     if "symbol" in row:
-        name = row["symbol"]
+        name: str = row["symbol"]
     elif "own" in row:
         forms = _listed(unit, language) or _listed(unit, "sign") or _listed(unit, "en")
         has_singular = len(forms) > 1 and forms[0][:-1] == forms[1]
