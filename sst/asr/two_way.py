@@ -76,8 +76,8 @@ class TwoWayRecognition(Recognition):
         self._phrases = phrases
 
     def continue_after(self, words: Sequence[Word]) -> None:
-        if words[-1].lang in self._talk.recognisers:
-            self._begin(words[-1].lang, self._heard).continue_after(words)
+        if (language := words[-1].lang) and language in self._talk.recognisers:
+            self._begin(language, self._heard).continue_after(words)
 
     def add(self, samples: Samples) -> None:
         if self._phrase:

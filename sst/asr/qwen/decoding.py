@@ -51,7 +51,7 @@ def weigh(decoder: AnyDecoder, headers: Mapping[str, Sequence[int]]) -> Calls[di
     branches: dict[int, dict[str, Sequence[int]]] = defaultdict(dict)
     for language, header in headers.items():
         branches[header[fork]][language] = header
-    scores = {}
+    scores: dict[str, float] = {}
     for token, branch in branches.items():
         own = math.log(float(prediction.probs[token]) + _LEAST)
         scores |= {code: own + rest for code, rest in (yield from weigh(decoder, branch)).items()}
