@@ -22,6 +22,8 @@ class CheckedPrefix(StablePrefix):
 
     # The terms that the decoder was told of, and a decoder of the same audio that was not.
     check: tuple[Context, AnyDecoder] | None = None
+    # The told decoder may then be forced with words that it would not write, and stop early.
+    _is_overruled = False
 
     def _draft(
         self,
@@ -32,11 +34,17 @@ class CheckedPrefix(StablePrefix):
         to_the_end: bool,
     ) -> Calls[Draft]:
         draft = yield from super()._draft(decoder, guess, budget, floor, to_the_end)
-        if not self.check or not self.check[0].is_in(draft.text):
+        if not self.check:
             return draft
         context, untold = self.check
+        if self._is_overruled and not draft.tokens:
+            return (yield from super()._draft(untold, guess, budget, floor, to_the_end))
+        self._is_overruled = False
+        if not context.is_in(draft.text):
+            return draft
         other = yield from super()._draft(untold, draft.tokens, budget, floor, to_the_end)
-        return draft if context.is_borne_out(draft.text, other.text) else other
+        self._is_overruled = not context.is_borne_out(draft.text, other.text)
+        return other if self._is_overruled else draft
 
 
 class CautiousPrefix(CheckedPrefix):
