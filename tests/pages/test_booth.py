@@ -52,6 +52,11 @@ def test_no_item_moves_or_is_cut_off(new_page, stage, screen):
     # "1" was said again, so the two after it gave up their slots.
     expect(page.locator("#number .target")).to_have_text(["1", "5", "6", "4"])
 
+    talk.finish()
+    expect(page.locator("#farewell")).to_have_text("The session has ended.")
+    texts, farewell = (page.locator(part).bounding_box() for part in (".texts", "#farewell"))
+    assert texts["y"] + texts["height"] <= farewell["y"] + 1
+
 
 def test_a_word_stays_put_whatever_comes_after_it(new_page, stage):
     talk = stage.talk(speakers=True)
