@@ -13,7 +13,8 @@ from sst.nn.runtime import Runtime
 _CLOSING_FRAMES = 8  # of silence, each of them encoded
 _PADDING_FRAMES = 64  # stand in for the rest of the 30 s; with 24, some German is taken for English
 _LONGEST = (PADDED_FRAMES - _CLOSING_FRAMES - _PADDING_FRAMES) * features.FRAME
-_LEANING_TO_ENGLISH = 1.0  # in nats: most of what Whisper has heard is English
+_SHORTEST = 90 * features.FRAME  # speech at the very start of a shorter clip is taken for English
+_LEANING_TO_ENGLISH = 1.5  # in nats: most of what Whisper has heard is English
 _LEAST = 1e-30
 
 
@@ -30,6 +31,7 @@ class Identifier:
 
     def identify(self, samples: Samples, languages: Sequence[str]) -> Calls[dict[str, float]]:
         model, samples = self._model, samples[:_LONGEST]
+        samples = np.pad(samples, (max(_SHORTEST - len(samples), 0), 0))
         heard = len(samples) // features.FRAME + _CLOSING_FRAMES
         edges = np.linspace(heard, PADDED_FRAMES, _PADDING_FRAMES + 1)
         places = np.concatenate([np.arange(heard), (edges[1:] + edges[:-1]) / 2]).astype(int)
