@@ -10,6 +10,7 @@ from sst.asr.stream import Phrases, Recognition, Word
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.vad import BLOCK
 from sst.nn.calls import Calls
+from sst.stable.units import is_punctuation
 
 Identify = Callable[[Samples, Sequence[str]], Calls[dict[str, float]]]
 
@@ -18,17 +19,18 @@ _SURE = 4.5  # nats by which a language must lead before the last look
 _LEAD_IN_BLOCKS = 8
 # Nats by which the other language must lead: the shorter the silence, the likelier the same voice.
 _AFTER_A_PAUSE, _AFTER_A_BREATH, _AFTER_A_CATCH = 0.0, 1.0, 2.5
+_MID_SENTENCE = 2.0  # nats more: a loanword is likelier there than a change of language
 _BREATH = 10 * BLOCK
 
 
 class TwoWay:
-    """One conversation. It remembers the language that was last spoken."""
+    """One conversation. It remembers the last word, and its language."""
 
     def __init__(
         self, recognisers: Mapping[str, Callable[[int], Recognition]], identify: Identify
     ) -> None:
         self.recognisers, self.identify = recognisers, identify
-        self.language = next(iter(recognisers))
+        self.language, self.last_word = next(iter(recognisers)), ""
 
     def recognition(self, origin: int) -> "TwoWayRecognition":
         return TwoWayRecognition(self, origin)
@@ -119,10 +121,12 @@ class TwoWayRecognition(Recognition):
         phrase.looks = sum(phrase.length >= look for look in _LOOKS)
         if abs(lead) < _SURE and phrase.looks < len(_LOOKS) and not is_last:
             return []
+        is_mid_sentence = not is_punctuation((talk.last_word + self.tail)[-1:])
+        has_changed = lead > phrase.bar + _MID_SENTENCE * is_mid_sentence
         words = []
-        if lead > phrase.bar or not self._running:
+        if has_changed or not self._running:
             words = yield from self._flush_running()
-            self._begin(other if lead > phrase.bar else talk.language, phrase.origin)
+            self._begin(other if has_changed else talk.language, phrase.origin)
             phrase.is_led_in = False
         self._release(phrase)
         return words
@@ -157,4 +161,5 @@ class TwoWayRecognition(Recognition):
             start_s = max(word.start_s, self.spoken_until_s)
             end_s = self.spoken_until_s = max(word.end_s, start_s)
             labelled.append(replace(word, start_s=start_s, end_s=end_s, lang=self.language))
+            self._talk.last_word = word.text
         return labelled
