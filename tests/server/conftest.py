@@ -5,10 +5,7 @@ import os
 import re
 import socket
 import ssl
-import subprocess
-import sys
 import threading
-import time
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 
@@ -20,7 +17,7 @@ from websockets.sync.client import connect
 import sst
 from sst.server.run import Server, open_store
 from sst.server.sessions import Sessions
-from tests.server.programs import PATIENCE_S, Valkey, wait_until
+from tests.server.programs import PATIENCE_S, SstServe, Valkey, wait_until
 
 WEATHER = "The weather is very nice today."
 TRAIN = "My brother takes the train to work."
@@ -171,23 +168,15 @@ def launch(tmp_path):
 
     The result has `.process` and `.log`.
     """
-    environment = {name: value for name, value in os.environ.items() if name != "SST_API_KEY"}
 
     def start(*options, trusted=None, **more):
-        data, log = tmp_path / "data", tmp_path / f"{time.monotonic_ns()}.log"
-        command = [sys.executable, "-m", "sst", "serve", "--port", "0", "--data", str(data)]
-        with log.open("w") as output:
-            process = subprocess.Popen(
-                [*command, *options], stdout=output, stderr=output, env=environment | more
-            )
-        stack.callback(process.wait)
-        stack.callback(process.kill)
-        wait_until(lambda: "models are ready" in log.read_text() or process.poll() is not None)
-        assert process.poll() is None, log.read_text()
-        port = int(re.search(r"0\.1:(\d+)", log.read_text())[1])
+        data = tmp_path / "data"
+        server = SstServe(data, *options, **more)
+        stack.callback(server.kill)
+        port = server.port_when_ready()
         trusted = data / "certificate.pem" if "--lan" in options else trusted
         api = stack.enter_context(Api(port, data, trusted))
-        api.process, api.log = process, log
+        api.process, api.log = server.process, server.log
         return api
 
     with ExitStack() as stack:

@@ -1,8 +1,11 @@
-"""The other programs of a cluster, on loopback and with the files in configs/cluster."""
+"""`sst serve` on loopback, and the other programs of a cluster with configs/cluster's files."""
 
+import os
+import re
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -23,6 +26,31 @@ def wait_until(condition):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+class SstServe:
+    """Its log lies beside `data`."""
+
+    def __init__(self, data, *options, **more):
+        environment = {name: value for name, value in os.environ.items() if name != "SST_API_KEY"}
+        command = [sys.executable, "-m", "sst", "serve", "--port", "0", "--data", str(data)]
+        self.log = data.with_name(f"{time.monotonic_ns()}.log")
+        with self.log.open("w") as output:
+            self.process = subprocess.Popen(
+                [*command, *options], stdout=output, stderr=output, env=environment | more
+            )
+
+    def wait_for(self, message):
+        wait_until(lambda: message in self.log.read_text() or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log.read_text()
+
+    def port_when_ready(self):
+        self.wait_for("models are ready")
+        return int(re.search(r"0\.1:(\d+)", self.log.read_text())[1])
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
 
 
 class Valkey:

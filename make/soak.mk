@@ -1,0 +1,15 @@
+# Long searches for faults, outside `make test`. Both start their own server on loopback.
+SEED ?= 0
+FAULTS ?= 100
+EXAMPLES ?= 1000
+
+.PHONY: soak fuzz
+
+soak: install
+	$(BIN)/python -m tests.soak --seed $(SEED) --faults $(FAULTS)
+
+fuzz: export SST_FUZZ_SEED := $(SEED)
+fuzz: export SST_FUZZ_EXAMPLES := $(EXAMPLES)
+fuzz: export OMP_NUM_THREADS := 1
+fuzz: install
+	$(BIN)/pytest tests/fuzz
