@@ -33,6 +33,11 @@ class SpeechDetector:
         """The last samples that may yet turn out to begin speech."""
         return 0 if self._in_speech or not self._run else len(self._recent) * BLOCK
 
+    @property
+    def is_speaking(self) -> bool:
+        """Whether the last block was speech, and no breath or pause within it."""
+        return self._in_speech and self._run <= _BREATH_BLOCKS
+
     def hear(self, block: Samples) -> Change:
         bar = self._threshold * (_HYSTERESIS if self._in_speech or self._run else 1)
         is_voiced = self._vad.probability(block) >= bar

@@ -12,6 +12,8 @@ from sst.audio.speech import SpeechDetector
 from sst.audio.vad import BLOCK
 from sst.cascade.attribution import WaitingWords
 from sst.cascade.backlog import Backlog, Break
+from sst.cascade.hurry import Hurry
+from sst.cascade.language_check import LanguageCheck
 from sst.cascade.lines import Lines
 from sst.cascade.seam import Replay, Seam
 from sst.cascade.translators import Steps
@@ -29,9 +31,12 @@ class Flow:
         lines: Lines,
         endpoint: EndpointSettings,
         replay: Replay,
+        check: LanguageCheck | None = None,
+        step: int = BLOCK,
     ) -> None:
+        """`step` is the recogniser's, in samples."""
         self._recognise, self.lines = recognise, lines
-        self._endpoint = endpoint
+        self._endpoint, self._check = endpoint, check
         self._detector = SpeechDetector(endpoint)
         self._recognition: Recognition | None = None
         self._pending: Samples = np.zeros(0, np.float32)
@@ -39,8 +44,9 @@ class Flow:
         self._has_words = False  # in this stretch of speech
         self._shown_tail, self._language = (0, ""), ""
         self._replay, self._seam = replay, Seam(replay.start)
-        self.backlog = Backlog()
-        self.consumed = replay.start
+        self._stride = -(-step // BLOCK) * BLOCK
+        self.backlog, self.hurry = Backlog(), Hurry()
+        self.consumed = self._stepped_at = replay.start
 
     @property
     def settled(self) -> int:
@@ -52,6 +58,12 @@ class Flow:
     @property
     def has_more(self) -> bool:
         return bool(self.backlog) or len(self._pending) >= BLOCK
+
+    @property
+    def until_step(self) -> int:
+        """The samples still to come before the next step, if the steps go on evenly."""
+        given = self.consumed + len(self._pending)
+        return self._stride - (given - self._stepped_at) % self._stride
 
     def recognise(self) -> Steps:
         """Go through the backlog up to the next decision, after which the lines are translated."""
@@ -96,19 +108,27 @@ class Flow:
         if self._detector.breath:
             self._recognition.breathe(self._detector.breath)
         self._recognition.add(block)
+        if self._check and self._detector.is_speaking:
+            yield from self._check.hear(block)
         has_looked = False
         if self._speakers and self._speakers.is_due:
             yield from self._speakers.step()
             has_looked = True
         if change == "pause":
             yield from self._flush("pause")
-        elif self._recognition.is_due:
-            yield from self._commit((yield from self._recognition.step()))
+        elif self._recognition.is_due and not self.hurry.puts_off_step(self.has_more):
+            yield from self._step(self._recognition)
         elif has_looked or self._waiting.first:
             yield from self._commit([])
         else:
             return False
         return True
+
+    def _step(self, recognition: Recognition) -> Steps:
+        self._stepped_at = self.consumed
+        yield from self._commit((yield from recognition.step()))
+        while self.hurry.is_behind and recognition.is_due:  # it knows only steps of one size
+            yield from self._commit((yield from recognition.step()))
 
     def _begin_stretch(self, origin: int) -> Recognition:
         self._seam.begin(origin)
@@ -154,6 +174,8 @@ class Flow:
         self._has_words = False
 
     def _commit(self, words: Sequence[Word], closing: LineEndReason | None = None) -> Steps:
+        if self._check:
+            self._check.note(words, self.consumed / SAMPLE_RATE)
         if self._speakers:
             self._has_words |= bool(words)
             now_s = self.consumed / SAMPLE_RATE

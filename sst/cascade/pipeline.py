@@ -16,6 +16,7 @@ from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.pacing import paced
 from sst.cascade.engines import Engines, suited
 from sst.cascade.flow import Flow
+from sst.cascade.language_check import LanguageCheck
 from sst.cascade.lines import Lines
 from sst.cascade.seam import Replay
 from sst.cascade.session import Resume, Session
@@ -47,11 +48,13 @@ class Pipeline:
         self.settings = settings or engines.settings
         self._glossary, self._models = glossary or Glossary(), dict[str, str]()
         self._warnings: list[SessionWarning] = []
+        self._checks_language = False
         mt, latency = self.settings.mt, self.settings.latency
         self._translators = {
             spoken: Translators(spoken, wanted, mt, engines, latency)
             for spoken, wanted in directions.items()
         }
+        self._step = 0
         self._recognisers = {spoken: self._recogniser(spoken) for spoken in directions}
         first = next(iter(directions))
         self.between = tuple(directions) if len(directions) > 1 else None
@@ -85,7 +88,8 @@ class Pipeline:
         terms = Terms(self._glossary if glossary is None else glossary)
         lines = Lines(self._translators, terms, endpoint.max_line_s, at.next_line, speakers)
         recognise = self._recognisers[self.source] if self.source else self._two_way().recognition
-        flow = Flow(recognise, lines, endpoint, Replay(at.samples, at.spoken))
+        replay = Replay(at.samples, at.spoken)
+        flow = Flow(recognise, lines, endpoint, replay, self._check(), self._step)
         start = SessionStart(source=self.source, targets=self.targets, models=self._models)
         opening = () if resume else (start, *dict.fromkeys(self._warnings))
         return Session(flow, opening, tentative, at)
@@ -125,9 +129,16 @@ class Pipeline:
         asr, unused = engine.prepare(language, self.settings.asr, self.settings.latency)
         asr, untuned = suited(asr, engine, "recognition")
         self._warnings += *chosen.warnings, *unused, *untuned
+        self._step = asr.step_ms * SAMPLE_RATE // 1000
+        self._checks_language = asr.check_language
         if self._models.setdefault("asr", engine.description) != engine.description:
             self._models[f"asr.{language}"] = engine.description
         return partial(engine.recognition, language, asr)
+
+    def _check(self) -> LanguageCheck | None:
+        if self.source and self._checks_language:
+            return LanguageCheck(self.source, self._identifier.identify)
+        return None
 
     def _two_way(self) -> TwoWay:
         return TwoWay(self._recognisers, self._identifier.identify)

@@ -20,7 +20,13 @@ from sst.nn.pretrained import chosen_adapter
 from sst.nn.runtime import Runtime
 
 _LONGEST_STEP_MS = 2000
-_TUNED: dict[str, Any] = {"step_ms": 160, "lookahead_ms": 160, "rollback": 1, "tau": 0.0}
+_TUNED: dict[str, Any] = {
+    "check_language": False,
+    "step_ms": 160,
+    "lookahead_ms": 160,
+    "rollback": 1,
+    "tau": 0.0,
+}
 # Untuned, the model finishes any fragment, and its first 2 s are not to be trusted.
 _PLAIN: dict[str, Any] = {**_TUNED, "step_ms": 2000, "lookahead_ms": 2000, "rollback": 5}
 _PRESETS: dict[bool, dict[Latency, dict[str, Any]]] = {
