@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextvars import ContextVar
 from threading import Thread
 from typing import Any
 
@@ -15,6 +16,11 @@ UNFINISHED = "The last of its text is missing."
 POLL_S = 0.05  # for whoever has nothing to do but wait for a server
 _BETWEEN_ATTEMPTS_S = 1.0
 _STRIKES = 3  # failures of a call, on a server that takes others, before it is given up
+
+# A profiler sets this, to run each call itself. It also gets the steps that wait for the call.
+call_runner: ContextVar[Callable[[Call, Steps], Any]] = ContextVar(
+    "call_runner", default=lambda call, steps: call.run()
+)
 
 
 class Outage:
@@ -105,7 +111,7 @@ class Lane:
                 yield step
                 continue
             try:
-                result = step.run()
+                result = call_runner.get()(step, steps)
             except OutageError as error:
                 assert isinstance(step, RemoteCall)
                 self._parked, self.outage = steps, Outage(step, error)

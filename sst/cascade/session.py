@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -54,6 +55,16 @@ class Session:
         """Whether a model's server is down. Each `feed`, even of no samples, looks for it again."""
         return not self._has_ended and self._lanes.down is not None
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether it has said `behind`, and has not yet caught up."""
+        return self._flow.hurry.is_behind
+
+    @property
+    def wanted_samples(self) -> int:
+        """About how many more the next step needs, for a caller who gathers small frames."""
+        return self._flow.until_step
+
     def stop_waiting(self) -> None:
         """From now on no method waits for a server to come back. Any thread may call this."""
         self._lanes.impatient.set()
@@ -65,17 +76,22 @@ class Session:
         opening, self._opening = self._opening, ()
         return list(self._stamped(opening))
 
-    def feed(self, samples: Samples) -> list[Event]:
-        """The events that `samples` decide: float, mono, 16 kHz, of any length."""
-        return list(self.stream(samples))
+    def feed(self, samples: Samples, overdue_s: float = 0.0) -> list[Event]:
+        """The events that `samples` decide: float, mono, 16 kHz, of any length.
 
-    def stream(self, samples: Samples) -> Iterator[Event]:
+        `overdue_s` is how much more of a live speaker's audio is waiting already. If that stays
+        high, the session says `behind` and takes larger steps.
+        """
+        return list(self.stream(samples, overdue_s))
+
+    def stream(self, samples: Samples, overdue_s: float = 0.0) -> Iterator[Event]:
         """As `feed`, but each event as soon as it is decided. Read it to its end."""
         samples = _checked(samples)
         yield from self.start()
         if self._first_audio is None and len(samples):
             self._first_audio = time.monotonic()
-        yield from self._stamped(self._lanes.hear(samples))
+        warnings = self._flow.hurry.note(len(samples), overdue_s)
+        yield from self._stamped(chain(warnings, self._lanes.hear(samples)))
 
     def gap(self, samples: int) -> list[Event]:
         """That many samples were lost: end the line, and move the clock past them."""

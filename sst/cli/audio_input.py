@@ -22,22 +22,31 @@ class AudioInput:
         self.duration_s = None if source is None or source == "-" else duration(source)
         self._realtime = realtime and source is not None
         self._reader: Reader | None = None
+        self._player: Reader | None = None
         if source is None:
             self._microphone = Microphone()
         else:
             self._reader = Reader(_standard_input() if source == "-" else decode(source))
             self._reader.wait_for_audio()
 
+    @property
+    def overdue_s(self) -> float:
+        reader = self._player or self._reader
+        return reader.overdue_s if reader else 0.0
+
     def pieces(self, stopped: Callable[[], bool]) -> Iterator[Samples]:
         # The microphone starts only now, so that the first words are not late by the load time.
         self._reader = self._reader or Reader(self._microphone)
         is_live = self.duration_s is None and not self._realtime
         pieces = self._reader.pieces(stopped, finish_backlog=is_live)
-        return paced(pieces) if self._realtime else pieces
+        if self._realtime:  # on a thread of its own, as a speaker waits for nobody
+            self._player = Reader(paced(pieces))
+            return self._player.pieces(stopped, finish_backlog=False)
+        return pieces
 
     def close(self) -> None:
-        if self._reader:
-            self._reader.close()
+        for reader in filter(None, (self._player, self._reader)):
+            reader.close()
 
 
 def _standard_input() -> Iterator[Samples]:

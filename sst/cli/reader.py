@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from sst.audio import SAMPLE_RATE, Samples
+from sst.audio.arrivals import Arrivals
 
 PIECE = SAMPLE_RATE // 10
 AHEAD_PIECES = 1000  # holds a live source's audio while the models load
@@ -17,11 +18,18 @@ class Reader:
     def __init__(self, chunks: Iterable[Samples]) -> None:
         self._chunks = chunks
         self._queue: queue.Queue[Samples | Exception | None] = queue.Queue(AHEAD_PIECES)
+        self._arrivals = Arrivals()
+        self._read_s = self._taken_s = 0.0  # each is written by one thread only
         self._started = threading.Event()
         self._closed = threading.Event()
         self._early_error: Exception | None = None
         self._thread = threading.Thread(target=self._read, name="audio reader", daemon=True)
         self._thread.start()
+
+    @property
+    def overdue_s(self) -> float:
+        """The audio of a live source that has been kept waiting."""
+        return self._arrivals.overdue_s(self._read_s - self._taken_s)
 
     def wait_for_audio(self) -> None:
         """Returns once there is some, and raises what the source raised if there is none."""
@@ -42,6 +50,7 @@ class Reader:
                 return
             if isinstance(item, Exception):
                 raise item
+            self._taken_s += len(item) / SAMPLE_RATE
             yield item
         if finish_backlog:
             yield from islice(self._backlog(), LAST_PIECES)
@@ -60,6 +69,8 @@ class Reader:
         try:
             for chunk in self._chunks:
                 self._started.set()
+                self._read_s += len(chunk) / SAMPLE_RATE
+                self._arrivals.note(len(chunk) / SAMPLE_RATE)
                 for start in range(0, len(chunk), PIECE):
                     if not self._put(chunk[start : start + PIECE]):
                         return
@@ -73,6 +84,8 @@ class Reader:
 
     def _put(self, item: Samples | Exception | None) -> bool:
         while not self._closed.is_set():
+            if self._queue.full():
+                self._arrivals.hold_back()
             try:
                 self._queue.put(item, timeout=POLL_S)
             except queue.Full:

@@ -53,12 +53,17 @@ def open_view(
         yield View(writer.write, advance)
 
 
-def translate(session: "Session", audio: Iterable[Samples], view: View) -> None:
+def translate(
+    session: "Session",
+    audio: Iterable[Samples],
+    view: View,
+    overdue_s: Callable[[], float] = lambda: 0.0,
+) -> None:
     """If the audio breaks off, its last words are still delivered before the error is raised."""
     consumed = 0
     try:
         for piece in audio:
-            _show(session.stream(piece), view)
+            _show(session.stream(piece, overdue_s()), view)
             consumed += len(piece)
             view.advance(consumed / SAMPLE_RATE)
     except SstError as error:

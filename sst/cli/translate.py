@@ -72,7 +72,7 @@ def run(args: Namespace) -> int:
             open_view(out, args.format, source, targets, audio, lang) as view,
             Interrupt() as interrupt,
         ):
-            translate(session, audio.pieces(interrupt.requested), view)
+            translate(session, audio.pieces(interrupt.requested), view, lambda: audio.overdue_s)
     # A microphone has no end, so stopping it leaves nothing undone.
     return 0 if interrupt.signal is None or args.mic else 128 + interrupt.signal
 

@@ -21,6 +21,10 @@ def label_of(number: int) -> str:
     return f"Speaker{number:02d}"
 
 
+def number_of(label: str) -> int:
+    return int(label.removeprefix("Speaker"))
+
+
 class Speakers:
     def __init__(self, engine: SpeakerEngine, first_number: int) -> None:
         self._engine, self._tracker = engine, engine.tracker()

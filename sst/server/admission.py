@@ -10,6 +10,8 @@ from sst.config.server import ServerSettings
 from sst.server import metrics
 from sst.server.refusals import try_later
 
+ALWAYS_ADMITTED = 8  # sessions, however loaded the machine is
+
 
 class Admission:
     def __init__(self, limits: ServerSettings, viewers: Counter[str] | None = None) -> None:
@@ -20,11 +22,18 @@ class Admission:
         metrics.VIEWERS.set_function(self._viewers.total)
 
     @contextmanager
-    def new_session(self, live: int) -> Iterator[None]:
-        """Holds a place while the session's models load."""
+    def new_session(self, live: int, speaking: int = 0, behind: int = 0) -> Iterator[None]:
+        """Holds a place while the session's models load.
+
+        Of the `live` sessions, some have a publisher `speaking`, and some of those are `behind`.
+        """
         limits = self._limits
         if live + self._creating >= limits.max_sessions:
             message = f"The server is full: {limits.max_sessions} sessions (server.max_sessions)."
+            raise try_later(503, "full", message)
+        # One alone may only have had a bad link.
+        if live + self._creating >= ALWAYS_ADMITTED and behind >= max(speaking / 2, 2):
+            message = f"The server is full: {behind} of its sessions are behind their speakers."
             raise try_later(503, "full", message)
         if len(self._created) == limits.max_new_per_minute:
             wait_s = math.ceil(self._created[0] + 60 - time.monotonic())

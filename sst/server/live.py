@@ -13,6 +13,7 @@ from sst.assist.glossary import Glossary
 from sst.errors import SstError
 from sst.server.audio.encoding import Encoding
 from sst.server.audio.inbox import Inbox
+from sst.server.heartbeat import State
 from sst.server.recorder import Edit, Recorder
 from sst.server.records import Position
 from sst.server.refusals import Refusal, stopping
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 SHUTDOWN_DRAIN_S = 3.0
 CATCH_UP_S = 1.0
+GATHER_S = 0.16  # small frames are joined up to the next step, or else to this length
 
 
 def has_ended() -> Refusal:
@@ -44,6 +46,7 @@ class LiveSession:
         self._catching_up: asyncio.Task[None] | None = None
         self._publishers: dict[tuple[Inbox, ...], Encoding] = {}
         self._last_active = time.monotonic()
+        self._is_paused = False
 
     @property
     def position(self) -> Position:
@@ -78,6 +81,19 @@ class LiveSession:
         return None if word_lag_s is None else word_lag_s + self.backlog_s
 
     @property
+    def is_speaking(self) -> bool:
+        """Whether a publisher is sending audio, and no faster than speech."""
+        return any(not last.is_upload for *_, last in self._publishers)
+
+    @property
+    def is_behind(self) -> bool:
+        return self.is_speaking and self._recorder.is_behind
+
+    @property
+    def state(self) -> State:
+        return "paused" if self._is_paused else "behind" if self.is_behind else None
+
+    @property
     def idle_s(self) -> float:
         arrivals = [inbox.last_arrival for inbox, *_ in self._publishers]
         return time.monotonic() - max([self._last_active, *arrivals])
@@ -104,6 +120,7 @@ class LiveSession:
         # The newest publisher wins, since the old one may be a dead link that it replaces.
         self._wind_up(_replaced())
         self._publishers[inboxes] = encoding
+        inboxes[-1].holds_audio(encoding.bytes_per_second)
         try:
             async with self._turn:
                 await self._consume(inboxes[-1], encoding, offset, on_progress)
@@ -122,6 +139,7 @@ class LiveSession:
         """Commits and translates the last words of the audio that has arrived."""
         for inbox, *_ in list(self._publishers):
             await inbox.caught_up()
+        self._is_paused = True
         await self._unless_closing(self._recorder.pause)
 
     async def end(self, discard: bool) -> None:
@@ -153,12 +171,16 @@ class LiveSession:
         self, inbox: Inbox, encoding: Encoding, offset: int | None, on_progress: Callable[[], None]
     ) -> None:
         size = int(TURN_S * encoding.rate) * encoding.sample_bytes
-        # Begun with its first audio, since a body that brings none must not leave a gap behind.
-        feed: Callable[[bytes], None] = partial(self._recorder.begin, encoding, offset)
+        recorder, has_begun = self._recorder, False
         while data := await inbox.read(size):
-            await self._work(partial(feed, data), len(data) / encoding.bytes_per_second)
-            feed = self._recorder.feed
+            self._is_paused = self._is_paused and not data.strip(b"\0")  # silence is no resumption
+            if has_begun:
+                work = partial(recorder.feed, data, inbox.overdue_s)
+            else:  # only now, since a body that brings no audio must not leave a gap behind
+                work, has_begun = partial(recorder.begin, encoding, offset, data), True
+            await self._work(work, len(data) / encoding.bytes_per_second, inbox.is_upload)
             on_progress()
+            await inbox.gather(min(recorder.wanted_s, GATHER_S))
 
     async def _unless_closing(self, work: Callable[[], SstError | None]) -> None:
         problems: list[Exception | None] = []
@@ -180,11 +202,13 @@ class LiveSession:
                 await self._work(last_work)
             self.closed.set()
 
-    async def _work(self, work: Callable[[], None], audio_s: float = 0.0) -> None:
+    async def _work(
+        self, work: Callable[[], None], audio_s: float = 0.0, is_upload: bool = False
+    ) -> None:
         async with self._working:
             if self.closing and self.closed.is_set():
                 raise self.closing  # it failed while catching up
-            await self._run(work, audio_s)
+            await self._run(work, audio_s, is_upload)
         self._last_active = time.monotonic()
         if self._recorder.is_waiting and not self._catching_up:
             self._catching_up = asyncio.create_task(self._catch_up())
@@ -199,9 +223,9 @@ class LiveSession:
                         await self._run(self._recorder.catch_up, 0.0)
         self._catching_up = None
 
-    async def _run(self, work: Callable[[], None], audio_s: float) -> None:
+    async def _run(self, work: Callable[[], None], audio_s: float, is_upload: bool = False) -> None:
         try:
-            await self._scheduler.run(work, audio_s)
+            await self._scheduler.run(work, audio_s, is_upload)
         except (LeaseLostError, OutageError) as refusal:
             raise self._let_go(refusal) from None
         except Exception as error:

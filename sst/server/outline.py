@@ -8,6 +8,7 @@ from contextlib import aclosing
 from typing import NamedTuple
 
 from sst.events import LineEnd, Name, SessionStart, Source
+from sst.server.batch import Batch
 from sst.server.records import EncodedEvent
 from sst.server.storage import Storage
 
@@ -18,18 +19,18 @@ class Tail(NamedTuple):
     first_line: int
     mixed_until: float  # earlier lines have events up to this id
 
-    async def of(
-        self, events: AsyncGenerator[EncodedEvent, None]
-    ) -> AsyncGenerator[EncodedEvent, None]:
-        """`events` begin after `self.after`."""
-        async with aclosing(events):
-            for event in self.preface:
-                yield event
-            async for event in events:
-                may_be_earlier = event.id is not None and event.id <= self.mixed_until
-                line = json.loads(event.json).get("line") if may_be_earlier else None
-                if line is None or line >= self.first_line:
-                    yield event
+    async def of(self, batches: AsyncGenerator[Batch, None]) -> AsyncGenerator[Batch, None]:
+        """`batches` begin after `self.after`."""
+        async with aclosing(batches):
+            yield Batch(self.preface)
+            async for batch in batches:
+                is_mixed = batch.ids and batch.ids[0] <= self.mixed_until
+                yield Batch(list(filter(self._is_kept, batch.events))) if is_mixed else batch
+
+    def _is_kept(self, event: EncodedEvent) -> bool:
+        may_be_earlier = event.id is not None and event.id <= self.mixed_until
+        line = json.loads(event.json).get("line") if may_be_earlier else None
+        return line is None or line >= self.first_line
 
 
 class Outline:

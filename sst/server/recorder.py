@@ -12,6 +12,7 @@ from sst.audio import SAMPLE_RATE, Samples
 from sst.cascade import Pipeline, Resume, Session
 from sst.errors import SstError
 from sst.events import Event, SessionEnd
+from sst.nn.calls import idle
 from sst.server import glossaries, metrics
 from sst.server.audio.encoding import Encoding
 from sst.server.audio.timeline import Timeline
@@ -35,7 +36,7 @@ class Recorder:
         self._timeline = Timeline(store.position(self._id))
         self.position = self._timeline.position(self._timeline.clock)
         self._opened: Session | None = None
-        self._is_impatient = False
+        self._is_impatient = self._has_failed = False
         self._glossary_lock = threading.Lock()  # or an edit could miss a session that is opening
 
     @cached_property
@@ -45,13 +46,14 @@ class Recorder:
         resume = Resume(
             next_id=journal.next_id,
             next_line=journal.next_line,
-            next_speaker=len(journal.speakers) + 1,
+            next_speaker=journal.next_speaker,
             samples=self.position.settled,
             audio_s=journal.audio_s,
             wall_s=max(journal.wall_s, self._store.seconds_since_first_audio(self._id)),
             spoken=tuple(journal.spoken),
         )
-        is_new, pipeline = journal.next_id == 1, self._pipeline()
+        with idle():  # a download is no stall, and holds up no other session
+            is_new, pipeline = journal.next_id == 1, self._pipeline()
         with self._glossary_lock:
             session = self._opened = pipeline.session(
                 tentative=True,
@@ -66,6 +68,15 @@ class Recorder:
     def is_waiting(self) -> bool:
         """Whether work is put off until a model's server is back."""
         return self._opened is not None and self._opened.is_waiting
+
+    @property
+    def is_behind(self) -> bool:
+        return self._opened is not None and self._opened.is_behind
+
+    @property
+    def wanted_s(self) -> float:
+        """The audio that the next step needs."""
+        return self._opened.wanted_samples / SAMPLE_RATE if self._opened else 0.0
 
     def stop_waiting(self) -> None:
         """Any thread may call this."""
@@ -83,8 +94,8 @@ class Recorder:
             self._write(self._session.gap(lost))
         self.feed(data)
 
-    def feed(self, data: bytes) -> None:
-        self._hear(self._timeline.take(data))
+    def feed(self, data: bytes, overdue_s: float = 0.0) -> None:
+        self._hear(self._timeline.take(data), overdue_s)
         self._settle(self._session.settled_samples)
 
     def edit(self, change: Edit) -> SstError | None:
@@ -115,7 +126,7 @@ class Recorder:
         self._settle(self._session.settled_samples)
 
     def finish(self, reason: Literal["ended", "idle"], message: str = "") -> None:
-        self.journal.write(self._flush(reason, message))
+        self._write([self._flush(reason, message)])
 
     def suspend(self) -> None:
         """Stores the last words and ends their lines, but leaves the session open."""
@@ -123,6 +134,8 @@ class Recorder:
             self._flush("ended", "")
 
     def fail(self, message: str) -> None:
+        """Another thread may still be in a stalled step, which stores nothing after this."""
+        self._has_failed = True
         self.journal.end_in_error(message)
 
     def _flush(self, reason: Literal["ended", "idle"], message: str) -> SessionEnd:
@@ -134,17 +147,19 @@ class Recorder:
         self._settle(self._timeline.clock if heard_all else self._session.settled_samples)
         return end
 
-    def _hear(self, samples: Samples) -> None:
+    def _hear(self, samples: Samples, overdue_s: float = 0.0) -> None:
         if len(samples):
-            self._write(self._session.stream(samples))
+            self._write(self._session.stream(samples, overdue_s))
             metrics.AUDIO.inc(len(samples) / SAMPLE_RATE)
 
     def _write(self, events: Iterable[Event]) -> None:
         for event in events:
+            if self._has_failed:
+                return
             self.journal.write(event)
 
     def _settle(self, samples: int) -> None:
         position = self._timeline.position(max(samples, self.position.settled))
-        if position.received and position != self.position:
-            self.journal.save(position)
-            self.position = position  # only now may a publisher be told
+        if position.received and position != self.position and not self._has_failed:
+            # Only once it is stored may a publisher be told.
+            self.position = position if self.journal.save(position) else self.position

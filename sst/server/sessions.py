@@ -18,10 +18,12 @@ from sst.server.access import digest, new_secret
 from sst.server.admission import Admission
 from sst.server.audience import Audience
 from sst.server.custody import Custody
+from sst.server.heartbeat import State
 from sst.server.pushes.hub import Pushes
 from sst.server.records import Options, Position, SessionRecord
 from sst.server.refusals import Refusal, stopping
 from sst.server.storage import LeaseLostError, OutageError, Storage
+from sst.server.upkeep import keep_up
 
 
 class Sessions:
@@ -29,7 +31,7 @@ class Sessions:
         self.settings = settings
         self.store = store
         self.admission = Admission(settings.server, store.viewers)
-        self.audience = Audience(store)
+        self.audience = Audience(store, self._state)
         self.pushes = Pushes(settings.captions, store, self.audience)
         self.custody = Custody(
             settings.server,
@@ -41,6 +43,12 @@ class Sessions:
         self.ready = False
         self.engines = engines
         metrics.STORE_UP.set_function(lambda: not store.outage_s)
+        held = self.custody.held.values()
+        metrics.BEHIND.set_function(lambda: sum(x.is_behind for x in held))
+        metrics.BACKLOG_S.set_function(lambda: sum(x.backlog_s for x in held))
+        metrics.WORST_LAG.set_function(
+            lambda: max((x.lag_s or 0.0 for x in held if x.is_speaking), default=0.0)
+        )
 
     @property
     def stopping(self) -> bool:
@@ -55,6 +63,8 @@ class Sessions:
     async def restore(self) -> None:
         """Takes up the unfinished sessions that no other gateway holds."""
         self._contact = asyncio.create_task(self.store.keep_in_touch(self.custody.notify))
+        retention_days = self.settings.server.retention_days
+        self._upkeep = asyncio.create_task(keep_up(self.store, retention_days, self.erase))
         with suppress(OutageError, LeaseLostError):  # the rest will be reported as orphans
             for record in await asyncio.to_thread(self.store.unfinished):
                 await self.custody.take(record, None)
@@ -68,7 +78,9 @@ class Sessions:
     async def place(self) -> AsyncIterator[None]:
         """Counts against the limits on sessions for as long as it is held."""
         elsewhere = await asyncio.to_thread(self.store.count_held_elsewhere)
-        with self.admission.new_session(len(self.custody.held) + elsewhere):
+        held = self.custody.held.values()
+        speaking, behind = sum(x.is_speaking for x in held), sum(x.is_behind for x in held)
+        with self.admission.new_session(len(held) + elsewhere, speaking, behind):
             yield
 
     async def create(
@@ -116,11 +128,12 @@ class Sessions:
                 await live.end(discard)
                 return
 
-    async def erase(self, session_id: str) -> None:
-        await self.pushes.cancel(session_id)
-        if live := self.custody.held.get(session_id):
-            await live.abandon()
-        await asyncio.to_thread(self.store.erase, session_id)
+    async def erase(self, *session_ids: str) -> None:
+        for session_id in session_ids:
+            await self.pushes.cancel(session_id)
+            if live := self.custody.held.get(session_id):
+                await live.abandon()
+        await asyncio.to_thread(self.store.erase, *session_ids)
 
     async def suspend(self) -> None:
         """Flushes every session, for the next start or another gateway to carry on."""
@@ -128,7 +141,8 @@ class Sessions:
         await self.pushes.close()
         self.audience.close()
         self._contact.cancel()
-        await asyncio.wait([self._contact])
+        self._upkeep.cancel()
+        await asyncio.wait([self._contact, self._upkeep])
 
     def close(self) -> None:
         self.custody.close()
@@ -140,6 +154,10 @@ class Sessions:
         # Apart from the threads that read the store, since a download may take minutes.
         load = partial(self._pipeline, source, targets, latency, options)
         return await to_thread.run_sync(load, abandon_on_cancel=True)
+
+    def _state(self, session_id: str) -> State:
+        live = self.custody.held.get(session_id)
+        return live.state if live else None
 
     def _pipeline(
         self, source: str | None, targets: Sequence[str], latency: str | None, options: Options

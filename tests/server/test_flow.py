@@ -1,6 +1,8 @@
 """Fair turns, back-pressure, and the publisher's samples on the session's clock."""
 
 import asyncio
+import threading
+from functools import partial
 
 import numpy as np
 from hypothesis import given
@@ -11,7 +13,7 @@ from sst.server.audio.encoding import pcm
 from sst.server.audio.inbox import Inbox
 from sst.server.audio.timeline import Timeline
 from sst.server.records import Position
-from sst.server.scheduler import Scheduler
+from sst.server.scheduler import TURN_S, Scheduler
 
 NOISE = np.random.default_rng(0).bytes(6_000)
 
@@ -20,15 +22,35 @@ def test_a_live_turn_overtakes_waiting_uploads():
     order = []
 
     async def compete():
-        scheduler = Scheduler(workers=1)
-        turns = {"running": 60, "upload": 60, "next upload": 60, "live": 0.04}
-        await asyncio.gather(
-            *(scheduler.run(lambda n=name: order.append(n), s) for name, s in turns.items())
+        scheduler, asked = Scheduler(workers=1), threading.Event()
+        running = asyncio.create_task(scheduler.run(asked.wait))
+        turns = {"upload": True, "next upload": True, "live": False}
+        waiting = asyncio.gather(
+            *(scheduler.run(partial(order.append, x), TURN_S, turns[x]) for x in turns)
         )
+        await asyncio.sleep(0)
+        asked.set()
+        await asyncio.gather(running, waiting)
         scheduler.close()
 
     asyncio.run(compete())
-    assert order == ["running", "live", "upload", "next upload"]
+    assert order == ["live", "upload", "next upload"]
+
+
+def test_small_frames_are_gathered_but_a_last_one_is_not_kept_waiting():
+    async def frames():
+        for _ in range(9):
+            await asyncio.sleep(0)
+            yield bytes(100)
+        await asyncio.Event().wait()
+
+    async def sizes():
+        async with Inbox(frames()) as inbox:
+            inbox.holds_audio(10_000)
+            return [await inbox.gather(0.05) or len(await inbox.read(999)) for _ in range(2)]
+
+    first, second = asyncio.run(sizes())
+    assert (first >= 500, first + second) == (True, 900)
 
 
 def test_a_full_inbox_stops_reading():

@@ -1,14 +1,18 @@
 """A bounded buffer between a publisher's connection and its session."""
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Self
 
+from sst.audio.arrivals import Arrivals
+
 # Room for minutes of audio, so that a WebSocket's pings and close are not stuck behind a burst.
 READ_AHEAD_BYTES = 8 << 20
 PATIENCE_S = 0.3
+_JITTER_S = 0.05
 
 
 class Inbox:
@@ -22,6 +26,9 @@ class Inbox:
         self._limit = limit
         self._buffer = bytearray()
         self._received = 0
+        self._wanted = 0  # bytes, for fewer of which the reader is not woken
+        self._arrivals = Arrivals()
+        self._bytes_per_second = math.inf
         self._arrived = asyncio.Event()
         self._taken = asyncio.Event()
         self._finished = False
@@ -41,6 +48,34 @@ class Inbox:
     @property
     def backlog(self) -> int:
         return len(self._buffer)
+
+    @property
+    def overdue_s(self) -> float:
+        """The audio of a publisher at the pace of speech that has been kept waiting."""
+        return self._arrivals.overdue_s(self.backlog / self._bytes_per_second)
+
+    @property
+    def is_upload(self) -> bool:
+        """Whether audio waits because it was sent faster than speech."""
+        return self._arrivals.is_ahead and bool(self._buffer)
+
+    def holds_audio(self, bytes_per_second: int) -> None:
+        """From now on it follows the publisher's pace."""
+        self._bytes_per_second = bytes_per_second
+        if self._received:
+            self._arrivals.note(self._received / bytes_per_second)
+
+    async def gather(self, seconds: float) -> None:
+        """Waits for that much audio, but no longer than a live publisher would need for it."""
+        wanted = seconds * self._bytes_per_second
+        if self.backlog >= wanted or self._finished or self._dismissal:
+            return
+        self._wanted = round(wanted)
+        self._arrived.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds + _JITTER_S):
+                await self._arrived.wait()
+        self._wanted = 0
 
     async def read(self, size: int) -> bytes:
         """Up to `size` bytes as soon as there are any. Then b"", or the error that ended them."""
@@ -93,10 +128,13 @@ class Inbox:
                 self._buffer += piece
                 self._received += len(piece)
                 self.last_arrival = time.monotonic()
-                self._arrived.set()
+                self._arrivals.note(len(piece) / self._bytes_per_second)
+                if len(self._buffer) >= self._wanted:
+                    self._arrived.set()
                 while len(self._buffer) >= self._limit:
                     self._taken.clear()
                     await self._taken.wait()
+                    self._arrivals.hold_back()
         except Exception as error:
             self._error = self._error or error
         self._finished = True

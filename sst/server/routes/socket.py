@@ -14,7 +14,7 @@ from sst.server.audio.encoding import pcm
 from sst.server.audio.inbox import Inbox
 from sst.server.live import LiveSession
 from sst.server.refusals import Refusal
-from sst.server.routes.dependencies import MAX_NUMBER, AllSessions, Readable, taking_audio
+from sst.server.routes.dependencies import MAX_NUMBER, Readable, UntilAnswered, taking_audio
 
 router = APIRouter()
 
@@ -32,7 +32,7 @@ _GONE = (WebSocketDisconnect, RuntimeError)  # what a send raises once the peer 
 async def stream_audio(
     socket: WebSocket,
     record: Readable,
-    sessions: AllSessions,
+    held: UntilAnswered,
     token: str | None = None,
     rate: int = SAMPLE_RATE,
     offset: Annotated[int | None, Query(ge=0, le=MAX_NUMBER)] = None,
@@ -40,7 +40,7 @@ async def stream_audio(
     _, bearer = get_authorization_scheme_param(socket.headers.get("authorization"))
     require(token or bearer, record.token_digest, "session's token")
     encoding = pcm(rate)
-    live = await taking_audio(sessions, record)
+    live = await taking_audio(socket, record, held)
     await socket.accept()
     progressed = asyncio.Event()
     # A task of its own, so that a publisher who never reads cannot hold up its session.

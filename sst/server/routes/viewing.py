@@ -7,10 +7,10 @@ from contextlib import aclosing, suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
-from sse_starlette import EventSourceResponse, ServerSentEvent
+from sse_starlette import EventSourceResponse
 
+from sst.server.batch import Batch, Extras
 from sst.server.broadcast import replay
-from sst.server.records import EncodedEvent
 from sst.server.refusals import stopping
 from sst.server.routes.dependencies import MAX_NUMBER, AllSessions, PublicUrl, Readable
 from sst.server.storage import OutageError
@@ -49,12 +49,14 @@ async def follow_events(
 ) -> Response:
     """Server-sent events after `Last-Event-ID`, or else `after`, up to `session.end`."""
     store = sessions.store
+    asked = {"tentative": tentative, "status": status, "heartbeat": heartbeat}
+    extras = frozenset(kind for kind, is_wanted in asked.items() if is_wanted)
     if last_event_id is not None:
         after = last_event_id
     shortcut = await sessions.audience.tail(record.id, tail) if tail and not after else None
     after = shortcut.after if shortcut else after
     if not sessions.audience.is_closed and await asyncio.to_thread(store.is_live, record.id):
-        events = sessions.audience.follow(record.id, after, heartbeat)
+        events = sessions.audience.batches(record.id, after, extras)
     elif await asyncio.to_thread(store.page, record.id, after):
         events = replay(store, record.id, after)
     elif sessions.stopping:
@@ -62,22 +64,17 @@ async def follow_events(
     else:
         return Response(status_code=204)  # the one answer that stops an EventSource for good
     events = shortcut.of(events) if shortcut else events
-    extras = {"tentative": tentative, "status": status, "heartbeat": heartbeat}
     return EventSourceResponse(
         _framed(events, extras), send_timeout=SEND_TIMEOUT_S, shutdown_grace_period=FLUSH_GRACE_S
     )
 
 
-async def _framed(
-    events: AsyncGenerator[EncodedEvent, None], extras: dict[str, bool]
-) -> AsyncIterator[ServerSentEvent]:
+async def _framed(batches: AsyncGenerator[Batch, None], extras: Extras) -> AsyncIterator[bytes]:
     with suppress(OutageError):  # in a last replay: the viewer reconnects for the rest
-        async with aclosing(events):
-            async for event in events:
-                if event.id is not None:
-                    yield ServerSentEvent(event.json, event=event.type, id=str(event.id))
-                elif extras[event.type]:
-                    yield ServerSentEvent(event.json, event=event.type)
+        async with aclosing(batches):
+            async for batch in batches:
+                if framed := batch.framed(extras):
+                    yield framed
 
 
 @router.get("/qr.svg", response_class=Response, responses={200: {"content": {"image/svg+xml": {}}}})

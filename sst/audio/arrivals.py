@@ -1,0 +1,69 @@
+"""Tells audio that comes at the pace of speech from audio that is sent faster."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+
+_ROUND_S = 1.0
+_FIRST_ROUNDS, _ROUNDS = 2, 8  # that must agree at the start, and later
+_STEADY_S = 0.2  # by which they may differ
+_FIRST_LEAD_S = 1.0
+_SLACK_S = 0.5
+_LONGEST_STALL_S = 10.0  # after a longer silence, a burst is an upload and no late speech
+
+
+class Arrivals:
+    """Follows the source's lead: the audio that it has brought, less the time that it took.
+
+    Jitter and large frames only lower the lead for a while, so its peak in each round is steady
+    for a live source. One that stalls and then makes up for it stays under that level.
+    """
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._begin()
+
+    @property
+    def is_ahead(self) -> bool:
+        """Whether it has run ahead of speech, and has not kept a steady pace since."""
+        return self._is_ahead
+
+    def overdue_s(self, backlog_s: float) -> float:
+        """How much of the unprocessed audio is late. Only a live source's can be."""
+        return max(backlog_s - self._frame_s, 0.0) if self._is_live else 0.0
+
+    def note(self, seconds: float) -> None:
+        now = self._clock()
+        if self._last is None or now - self._last > _LONGEST_STALL_S:
+            self._begin()
+            self._last = self._round_began = now
+        self._lead -= now - self._last
+        if now - self._round_began >= _ROUND_S:
+            self._end_round()
+            self._round_began, self._peak, self._trough = now, self._lead, self._lead
+        self._trough = min(self._trough, self._lead)
+        self._last, self._lead = now, self._lead + seconds
+        self._peak = max(self._peak, self._lead)
+        if self._lead > self._level + _SLACK_S:
+            self._is_live, self._is_ahead = False, True
+
+    def hold_back(self) -> None:
+        """A full buffer sets the pace, which may happen to be that of speech."""
+        self._rounds.clear()
+        self._last = self._clock()
+
+    def _begin(self) -> None:
+        self._last: float | None = None
+        self._round_began = self._lead = self._peak = self._trough = self._frame_s = 0.0
+        self._level = _FIRST_LEAD_S
+        self._rounds: deque[tuple[float, float]] = deque(maxlen=_ROUNDS)
+        self._is_live = self._is_ahead = False
+
+    def _end_round(self) -> None:
+        self._rounds.append((self._peak, self._trough))
+        needed = _ROUNDS if self._is_live or self._is_ahead else _FIRST_ROUNDS
+        rounds = list(self._rounds)[-needed:]
+        peaks = [peak for peak, _ in rounds]
+        if len(rounds) == needed and max(peaks) - min(peaks) <= _STEADY_S:
+            self._level, self._frame_s = max(peaks), min(peak - trough for peak, trough in rounds)
+            self._is_live, self._is_ahead = True, False

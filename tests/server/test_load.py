@@ -1,0 +1,164 @@
+"""Overload, stalls and failing models: what is shown, and whom they leave alone."""
+
+import asyncio
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, nullcontext
+from itertools import islice
+
+import pytest
+
+from sst.config.server import ServerSettings
+from sst.errors import ModelError
+from sst.events import SessionEnd, SessionWarning, Tentative
+from sst.nn.calls import Call, idle
+from sst.server import broadcast
+from sst.server.admission import Admission
+from sst.server.audience import Audience
+from sst.server.journal import Journal
+from sst.server.recorder import Recorder
+from sst.server.records import SessionRecord
+from sst.server.refusals import Refusal
+from sst.server.scheduler import Scheduler
+from sst.server.store import Store
+
+FRAME_S, FRAME = 0.02, bytes(640)
+
+
+def metric(api, name):
+    rows = (row.split() for row in api.get("/metrics").text.splitlines())
+    return next(float(row[1]) for row in rows if row[0] == name)
+
+
+@pytest.mark.behaviour(4)
+def state(room):
+    with room.follow(heartbeat=1) as events:
+        return next(event for event in events if event["type"] == "heartbeat").get("state")
+
+
+@pytest.mark.behaviour(4)
+def test_a_live_publisher_falls_behind_and_an_upload_is_only_slowed(
+    serve, weather, weather_room, monkeypatch, until
+):
+    api, feed, free = serve(), Recorder.feed, threading.Event()
+    live, upload = api.create(), api.create()
+    monkeypatch.setattr(Recorder, "feed", lambda *given: free.wait(60) and feed(*given))
+    with ThreadPoolExecutor() as threads, live.socket() as socket:
+        uploading, began = threads.submit(upload.send, weather), time.monotonic()
+        for number in range(200):
+            time.sleep(max(began + number * FRAME_S - time.monotonic(), 0))
+            socket.send(FRAME)
+        backlog_s = metric(api, "sst_backlog_seconds")
+        free.set()
+        until(lambda: metric(api, "sst_sessions_behind") == 1)
+        assert (state(live), state(upload)) == ("behind", None)
+        assert uploading.result().status_code == 200
+        assert live.end().json() == {"ack": 200 * len(FRAME) // 2}
+    upload.end()
+    assert backlog_s > 3
+    assert [event["code"] for event in live.events("warning")] == ["behind"]
+    assert upload.timeless_events() == weather_room.timeless_events()
+    assert metric(api, "sst_sessions_behind") == 0
+
+
+def test_viewers_are_told_of_a_pause_until_there_is_sound_again(api):
+    room = api.create()
+    with room.follow(heartbeat=1) as events:
+        states = (event.get("state") for event in events if event["type"] == "heartbeat")
+        assert next(states) is None
+        room.pause()
+        assert "paused" in islice(states, 2)
+        room.send(FRAME * 5)
+        assert state(room) == "paused"
+        room.send(b"\1" * len(FRAME))
+        assert None in islice(states, 2)
+    room.end()
+
+
+@pytest.mark.parametrize(
+    ("live", "speaking", "behind", "is_admitted"),
+    [(7, 7, 7, True), (8, 8, 3, True), (8, 1, 1, True), (8, 8, 4, False), (12, 2, 2, False)],
+)
+def test_an_overloaded_server_is_full_from_eight_sessions_on(live, speaking, behind, is_admitted):
+    refused = pytest.raises(Refusal, match="behind", check=lambda refusal: refusal.status == 503)
+    with nullcontext() if is_admitted else refused:
+        with Admission(ServerSettings()).new_session(live, speaking, behind):
+            pass
+
+
+@pytest.mark.behaviour(20)
+@pytest.mark.parametrize(("fault", "cause"), [("stalls", "server.stall_s"), ("fails", "no memory")])
+def test_a_model_that_stalls_or_fails_ends_its_session_and_no_other(
+    serve, weather, monkeypatch, fault, cause
+):
+    api, run, free = serve(workers=1, stall_s=1), Call.run, threading.Event()
+    room, bystander = api.create(), api.create()
+
+    def faulty(call):
+        if fault == "fails":
+            raise ModelError("no memory")
+        free.wait(60)
+        return run(call)
+
+    monkeypatch.setattr(Call, "run", faulty)
+    with room.follow() as events:
+        assert room.send(weather).json()["code"] == "failed"
+        *_, end = seen = list(events)
+    assert (end["type"], end["reason"]) == ("session.end", "error")
+    assert cause in end["message"]
+    assert bystander.send(FRAME * 5).status_code == bystander.end().status_code == 200
+    free.set()
+    assert room.events() == seen
+
+
+def test_a_stalled_step_that_wakes_stores_nothing(tmp_path, pipeline):
+    with closing(Store(tmp_path)) as store:
+        lease = store.create(SessionRecord("room", "", "en", ("de",), "balanced", 0))
+        recorder = Recorder(store, lease, lambda: pipeline, 0)
+        recorder.start()
+        recorder.fail("stalled")
+        recorder.finish("ended")
+        assert [event.type for event in store.page("room", 0)] == ["session.start", "session.end"]
+
+
+def test_waiting_for_another_server_or_for_a_worker_is_no_stall():
+    done = []
+
+    def work(number):
+        with idle():
+            time.sleep(0.5)
+        time.sleep(0.02)
+        done.append(number)
+
+    async def crowd():
+        with closing(Scheduler(workers=1, stall_s=0.3)) as scheduler:
+            await asyncio.gather(*(scheduler.run(lambda n=n: work(n)) for n in range(20)))
+
+    asyncio.run(crowd())
+    assert sorted(done) == list(range(20))
+
+
+@pytest.mark.behaviour(10)
+def test_viewers_share_each_write_and_a_stalled_one_holds_up_nobody(tmp_path, monkeypatch):
+    monkeypatch.setattr(broadcast, "QUEUE_LIMIT", 2)
+    plain = frozenset()
+
+    async def talk(store):
+        journal = Journal(store, store.create(SessionRecord("room", "", "en", (), "low", 0)))
+        audience, beating = Audience(store), frozenset({"heartbeat"})
+        *readers, stalled = viewers = [audience.batches("room", 0, beating) for _ in range(3)]
+        for viewer in viewers:
+            await anext(viewer)  # the heartbeat that ends the replay
+        for number in range(1, 6):
+            journal.write(Tentative(line=1, lang="en", text="guess"))
+            journal.write(SessionWarning(code="", message=""))
+            first, second = [await anext(reader) for reader in readers]
+            assert first.ids == [number]
+            assert first.framed(plain) is second.framed(plain)
+            assert b"guess" not in first.framed(plain)
+        journal.write(SessionEnd(reason="ended"))
+        return [number async for batch in stalled for number in batch.ids]
+
+    with closing(Store(tmp_path)) as store:
+        assert asyncio.run(talk(store)) == [1, 2, 3, 4, 5, 6]
