@@ -1,9 +1,6 @@
 """A part's rows on disk, with when, where and on which code they were measured."""
 
 import json
-import os
-import platform
-import re
 import subprocess
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,6 +8,7 @@ from typing import Any
 
 import sst
 from eval.workbench import Rows
+from sst.bench.hardware import hardware
 from sst.evaluation import fingerprint
 from sst.evaluation.files import write_text
 
@@ -38,7 +36,7 @@ def conditions() -> Result:
         "date": datetime.now(UTC).date().isoformat(),
         "commit": described.stdout.strip() or "unknown",
         "product": product_digest(),
-        "hardware": _hardware(),
+        "hardware": hardware(),
     }
 
 
@@ -51,13 +49,3 @@ def save(path: Path, about: Result, rows: Rows) -> None:
 
 def load(folder: Path) -> dict[str, Result]:
     return {path.stem: json.loads(path.read_text()) for path in sorted(folder.glob("*.json"))}
-
-
-def _hardware() -> str:
-    info = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    return (
-        f"{os.cpu_count()} cores of {named[1] if named else platform.machine()}, "
-        f"{memory:.0f} GiB, {platform.system()}, Python {platform.python_version()}"
-    )

@@ -1,6 +1,7 @@
 """What every part works with: the corpus, a folder for its logs, and a way to run a setting."""
 
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,14 +11,18 @@ import sst
 from sst.audio import SAMPLE_RATE
 from sst.audio.decode import load
 from sst.audio.synthesis import write_wav
+from sst.bench import Row as Row
+from sst.bench import Rows as Rows
+from sst.bench.peers.environment import Peers
+from sst.bench.rig import Rig
+from sst.bench.start_up import warm_up
+from sst.bench.talks import Talk
 from sst.errors import InputError
 from sst.evaluation.datasets.folder import Dataset, Layout, read_dataset
 from sst.evaluation.evaluate import choose_feed, evaluate
-from sst.evaluation.reference import Reference, Segment, Span
+from sst.evaluation.reference import Reference, Segment
 from sst.evaluation.sweep import Point
 
-Row = dict[str, Any]
-Rows = dict[str, Row]
 Overrides = Mapping[str, Any]
 
 HELD_OUT = 5  # nothing is tuned on the lines of NTREX whose number, from 0, this divides
@@ -51,8 +56,28 @@ class Workbench:
             return dataset
         return replace(dataset, references=[self._shortest_utterance(dataset)])
 
-    def warm_up_audio(self) -> Reference:
-        return self._shortest_utterance(self.speech("librispeech-clean"))
+    def rig(self, targets: Sequence[str] = ("de",), warm: bool = True) -> Rig:
+        """Outside a trial a process chooses its own threads, whatever this shell has set."""
+        environment = {
+            k: v for k, v in os.environ.items() if self.is_trial or k != "OMP_NUM_THREADS"
+        }
+        rig = Rig(
+            source="en",
+            targets=targets,
+            logs=self.work,
+            overrides=["threads=1"] * self.is_trial,
+            environment=environment,
+            say=lambda progress: print(f"bench: {progress}", file=sys.stderr),
+        )
+        if warm:
+            warm_up(rig)
+        return rig
+
+    def peers(self) -> Peers:
+        """Installed on first use, and again when the requirements change."""
+        peers = Peers(self.work / "peers")
+        peers.install()
+        return peers
 
     def _shortest_utterance(self, dataset: Dataset) -> Reference:
         first = dataset.references[0]
@@ -93,13 +118,12 @@ class Workbench:
         partial = path.with_suffix(f".{os.getpid()}")  # another part may be reading it
         write_wav(partial, samples[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)])
         partial.replace(path)
-        moved = tuple(_moved(segment, -start) for segment in segments)
+        moved = tuple(segment.moved(-start) for segment in segments)
         return replace(reference, segments=moved, audio=path, duration=end - start)
 
 
-def _moved(segment: Segment, by: float) -> Segment:
-    words = tuple(Span(word.text, word.start + by, word.end + by) for word in segment.words)
-    return replace(segment, start=segment.start + by, end=segment.end + by, words=words)
+def talks_of(references: Sequence[Reference]) -> list[Talk]:
+    return [Talk(load(audio_of(reference)), reference) for reference in references]
 
 
 def size_of(references: Sequence[Reference]) -> Row:

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from string import ascii_uppercase
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from eval.page import figures, findings
-from eval.parts import PARTS, paper, speakers
+from eval.page import figures, findings, targets
+from eval.parts import PARTS, load, paper, speakers
 from eval.results import Result
 from eval.workbench import STREAMING, Row
 from sst.evaluation.files import write_text
@@ -32,16 +33,22 @@ def write_page(results: Mapping[str, Result], docs: Path) -> Path:
         keep_trailing_newline=True,
     )
     templates.globals |= {"value": value, "ranged": ranged, "ratio": ratio, "minutes": minutes}
+    hardware = sorted({result["hardware"] for result in results.values()})
+    machines = dict(zip(hardware, ascii_uppercase, strict=False))
     page = templates.get_template("benchmarks.md.jinja").render(
         parts=PARTS,
         results=results,
         rows=rows,
         plots={name: f"{PLOTS}/{name}.svg" for name, svg in drawn.items() if svg},
-        hardware=list(dict.fromkeys(result["hardware"] for result in results.values())),
+        machines=machines,
+        machine=lambda part: machines[results[part]["hardware"]] if part in results else "–",
         streaming=STREAMING,
         paper=paper,
         speakers=speakers,
         models={part: title for part, title in figures.MODELS.items() if rows[part]},
+        load=load,
+        targets=list(targets.targets(rows)),
+        tolerances=targets,
         findings=list(findings.findings(rows)),
     )
     write_text(docs / "benchmarks.md", page)

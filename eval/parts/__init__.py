@@ -8,6 +8,7 @@ from eval.parts import (
     cost,
     cues,
     cues_lag,
+    load,
     paper,
     quality,
     server,
@@ -16,8 +17,7 @@ from eval.parts import (
     terms_heard,
     two_way,
 )
-from eval.peers.ceiling import ceiling
-from eval.peers.whisperlivekit import peer
+from eval.parts.ceiling import ceiling
 from eval.workbench import Rows, Workbench
 
 
@@ -29,6 +29,7 @@ class Part(NamedTuple):
 
 # The longest first, so that two workers finish together.
 PARTS = {
+    "three-hours": Part(load.three_hours),
     "librispeech": Part(quality.librispeech),
     "ntrex-de": Part(partial(quality.ntrex, "de")),
     "ntrex-fr": Part(partial(quality.ntrex, "fr")),
@@ -50,6 +51,12 @@ PARTS = {
     "cues-lag": Part(cues_lag.cues_lag),
     "cues": Part(cues.cues),
     "cost": Part(cost.cost, is_timed=True),
+    "stages": Part(cost.stages, is_timed=True),
+    "start-up": Part(cost.start_up, is_timed=True),
+    "sessions": Part(load.sessions, is_timed=True),
+    "load-wer": Part(load.recognition, is_timed=True),
+    "load-bleu": Part(load.translation, is_timed=True),
+    "viewers": Part(load.viewers, is_timed=True),
     "server": Part(server.server, is_timed=True),
-    "peer": Part(peer, is_timed=True, is_ours=False),
+    "peer": Part(server.peer, is_timed=True, is_ours=False),
 }

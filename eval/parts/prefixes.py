@@ -7,8 +7,8 @@ import numpy as np
 from sacrebleu.metrics.chrf import CHRF
 
 import sst
-from eval.live import Form
 from eval.workbench import Rows, size_of
+from sst.bench import Form
 from sst.evaluation.analysis import Analysis
 from sst.evaluation.logfile import log_of
 from sst.evaluation.metrics.measure import Measure, Measures, Numbers, mean

@@ -10,6 +10,7 @@ from eval.workbench import HELD_OUT, STREAMING, UNTUNED, Row, Rows, Workbench, p
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.decode import load
 from sst.errors import InputError
+from sst.evaluation.datasets.folder import Dataset
 from sst.evaluation.logfile import log_of
 
 _UNTUNED_OFFLINE = {"untuned offline": {**UNTUNED, "latency": "offline"}}
@@ -50,11 +51,15 @@ def ntrex(target: str, bench: Workbench) -> Rows:
 
 
 def spoken_ntrex(bench: Workbench) -> Rows:
+    points = presets("balanced") | _UNTUNED_OFFLINE
+    return bench.run("spoken-ntrex", spoken_talks(bench), ["de"], points)
+
+
+def spoken_talks(bench: Workbench) -> Dataset:
     folder = bench.work / "spoken-ntrex"
     if not folder.exists():
         recipe.build(bench.corpus / "text" / "ntrex", folder, talks=3, lines=20, every=HELD_OUT)
-    points = presets("balanced") | _UNTUNED_OFFLINE
-    return bench.run("spoken-ntrex", bench.recordings(folder, "en"), ["de"], points)
+    return bench.recordings(folder, "en")
 
 
 def noise(bench: Workbench) -> Rows:

@@ -7,8 +7,17 @@ from sst.audio import SAMPLE_RATE, Samples
 from sst.errors import InputError
 
 MIN_RATE, MAX_RATE = 4_000, 768_000
+MAX_CHANNELS = 64
 
 _INVERTED_BELOW = -0.8  # correlation with the first channel
+
+
+def check_shape(rate: int, channels: int) -> None:
+    """At 1 Hz, a few bytes would become hours of audio in one piece."""
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise InputError(f"a sample rate of {rate} Hz is outside {MIN_RATE} to {MAX_RATE}")
+    if channels > MAX_CHANNELS:
+        raise InputError(f"{channels} channels are over the limit of {MAX_CHANNELS}")
 
 
 class Resampler:
@@ -23,6 +32,7 @@ class Resampler:
         shape = (frame.format.name, frame.layout.name, frame.sample_rate)
         pieces = []
         if self._converter is None or shape != self._shape:
+            check_shape(frame.sample_rate, frame.layout.nb_channels)
             pieces.append(self.flush())
             # The channels are kept: FFmpeg's own down-mix drops those it takes for a subwoofer's.
             self._converter = av.AudioResampler(format="flt", rate=SAMPLE_RATE, threads=1)
@@ -61,8 +71,7 @@ class PcmDecoder:
     """Raw 16-bit little-endian mono at `rate`. How the bytes are cut never changes the samples."""
 
     def __init__(self, rate: int) -> None:
-        if not MIN_RATE <= rate <= MAX_RATE:
-            raise InputError(f"a sample rate of {rate} Hz is outside {MIN_RATE} to {MAX_RATE}")
+        check_shape(rate, 1)
         self._rate = rate
         self._resampler = Resampler()
         self._pending = b""
@@ -89,6 +98,11 @@ class PcmDecoder:
         frame = av.AudioFrame.from_ndarray(values[None], format="s16", layout="mono")
         frame.sample_rate = self._rate
         return self._resampler.feed(frame)
+
+
+def to_pcm(samples: Samples) -> bytes:
+    """16-bit little-endian."""
+    return np.rint(samples * 32768).clip(-32768, 32767).astype("<i2").tobytes()
 
 
 def join(pieces: list[Samples]) -> Samples:

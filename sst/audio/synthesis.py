@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
-from sst.audio.resample import PcmDecoder, join
+from sst.audio.resample import PcmDecoder, join, to_pcm
 from sst.errors import ConfigError, ModelError
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def speak(text: str, voice: str = DEFAULT_VOICE, pause_s: float = 0.3) -> Sample
 def write_wav(path: str | Path, samples: Samples) -> None:
     with wave.open(str(path), "wb") as file:
         file.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
-        file.writeframes(np.clip(np.rint(samples * 32768), -32768, 32767).astype("<i2").tobytes())
+        file.writeframes(to_pcm(samples))
 
 
 @cache

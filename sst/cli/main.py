@@ -23,6 +23,7 @@ COMMANDS = {
     "models": "list the models, and download them for use without a network",
     "score": "score a saved log against its reference",
     "eval": "run, score and plot a whole data set",
+    "bench": "measure cost, lag under load, memory and start-up on this machine",
     "install-comet": "create the environment that COMET runs in",
     "install-diart": "install the diart speaker tracker",
     "train": "train a stable-prefix adapter",

@@ -108,6 +108,10 @@ def settings_from(args: Namespace) -> "Settings":
     """The file's settings, overridden by the flags, and those by `--set`."""
     from sst.config import load_settings
 
+    return load_settings(args.config, overrides_from(args))
+
+
+def overrides_from(args: Namespace) -> list[str]:
     flags = {key: getattr(args, flag, None) for flag, key in _FLAGS.items()}
     if flags["speakers.tracker"] or flags["speakers.voices"]:
         flags["speakers.enabled"] = True
@@ -117,4 +121,4 @@ def settings_from(args: Namespace) -> "Settings":
         for key, x in flags.items()
         if x is not None
     ]
-    return load_settings(args.config, [*given, *args.overrides])
+    return [*given, *args.overrides]

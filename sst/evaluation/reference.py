@@ -1,7 +1,7 @@
 """What was really said in one recording, whatever format it was read from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,13 @@ class Segment:
     words: tuple[Span, ...] = ()
     clauses: tuple[Span, ...] = ()  # coarser times, for references that have none per word
     terms: tuple[str, ...] = ()  # what the translation has to contain
+
+    def moved(self, by: float) -> "Segment":
+        words, clauses = (
+            tuple(Span(span.text, span.start + by, span.end + by) for span in spans)
+            for spans in (self.words, self.clauses)
+        )
+        return replace(self, start=self.start + by, end=self.end + by, words=words, clauses=clauses)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,19 +1,17 @@
 """Untuned Whisper offline, given each utterance whole: what a streaming system can hope for."""
 
-import json
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from eval.peers.environment import WHISPER, Peers, run
 from eval.workbench import Rows, Workbench, audio_of, size_of
+from sst.bench.peers.environment import WHISPER, Peers
+from sst.bench.peers.faster_whisper import Clip, transcribe
 from sst.evaluation.reference import Reference
 from sst.evaluation.scoring import score_all
 from sst.events import Event, SessionEnd, SessionStart, Source
 
 
 def ceiling(bench: Workbench) -> Rows:
-    peers = Peers(bench.work)
+    peers = bench.peers()
     english = bench.speech("librispeech-other").references
     sets = {
         "librispeech-other": english,
@@ -33,15 +31,9 @@ def ceiling(bench: Workbench) -> Rows:
 
 def _transcribe(peers: Peers, references: Sequence[Reference]) -> dict[str, list[Event]]:
     clips = [
-        {"audio": str(audio_of(r)), "language": r.language, "start": s.start, "end": s.end}
-        for r in references
-        for s in r.segments
+        Clip(str(audio_of(r)), r.language, s.start, s.end) for r in references for s in r.segments
     ]
-    with TemporaryDirectory() as scratch:
-        request, reply = Path(scratch, "clips.json"), Path(scratch, "texts.json")
-        request.write_text(json.dumps(clips))
-        run(peers.command("transcribe", peers.weights, request, reply))
-        texts = iter(json.loads(reply.read_text()))
+    texts = (transcript.text for transcript in transcribe(peers, clips))
     return {reference.name: list(_events(reference, texts)) for reference in references}
 
 
