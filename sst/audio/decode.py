@@ -9,7 +9,7 @@ import av
 from av.container import InputContainer
 
 from sst.audio import SAMPLE_RATE, Samples
-from sst.audio.pipe import Pipe, into_memory, needs_seeking, skip_wav_header
+from sst.audio.pipe import Pipe, needs_seeking, skip_wav_header, spooled
 from sst.audio.resample import PcmDecoder, Resampler, join
 from sst.audio.truncation import TruncationCheck, length_s
 from sst.errors import InputError
@@ -53,17 +53,16 @@ def decode_stream(file: BinaryIO, name: str = "the input") -> Iterator[Samples]:
     pipe = Pipe(file)
     if not pipe.peek(1):
         raise InputError(f"{name} is empty")
-    raw: BinaryIO | Pipe = pipe
-    pcm = None
     if hasattr(file, "seekable") and file.seekable():
         file.seek(0)
-        raw = file
+        yield from _samples(_open(file, name, _SELF_CONTAINED), name, file)
     elif needs_seeking(pipe):
-        raw = into_memory(pipe, name)
+        with spooled(pipe, name) as whole:
+            yield from _samples(_open(whole, name, _SELF_CONTAINED), name, whole)
     else:
         pcm = skip_wav_header(pipe)
-    options = _SELF_CONTAINED | (_QUICK_START if raw is pipe else {}) | (pcm or {})
-    yield from _samples(_open(raw, name, options, "s16le" if pcm else None), name, raw)
+        options = _SELF_CONTAINED | _QUICK_START | (pcm or {})
+        yield from _samples(_open(pipe, name, options, "s16le" if pcm else None), name, pipe)
 
 
 def load(path: str | Path) -> Samples:

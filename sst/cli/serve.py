@@ -63,9 +63,12 @@ def run(args: Namespace) -> int:
     host = ("0.0.0.0" if args.lan else "127.0.0.1") if args.host is None else args.host
 
     from sst.server.certificate import Certificate
+    from sst.server.database import refuse_newer
     from sst.server.lan import Lan
     from sst.server.run import serve
 
+    if not settings.server.store_url.get_secret_value():
+        refuse_newer(data)  # before --lan puts its secrets there
     own = args.certificate and Certificate(
         args.certificate, args.certificate_key or args.certificate
     )

@@ -37,7 +37,7 @@ class Custody:
         self._store = store
         self._load = load
         self._pushes = pushes
-        self.scheduler = Scheduler(settings.workers)
+        self.scheduler = Scheduler(settings.workers, settings.stall_s)
         self._claiming: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._keepers: set[asyncio.Task[None]] = set()
         self._errands: dict[tuple[str, Notice], asyncio.Task[None]] = {}

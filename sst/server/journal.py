@@ -6,9 +6,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from sst.diar.stream import number_of
 from sst.events import (
     Event,
     LineEnd,
+    Name,
     SessionEnd,
     SessionWarning,
     Source,
@@ -16,8 +18,10 @@ from sst.events import (
     Target,
     Tentative,
 )
+from sst.nn.calls import idle
 from sst.server import metrics
 from sst.server.records import EncodedEvent, Position
+from sst.server.refusals import DiskError
 from sst.server.storage import Lease, OutageError, Storage
 
 RETRY_S = 0.2
@@ -33,7 +37,7 @@ class Journal:
         self._open_lines: dict[int, LineEnd] = {}  # each as it would end if cut off now
         self.next_id = 1
         self.next_line = 1
-        self.speakers: set[str] = set()
+        self.next_speaker = 1
         self.audio_s = 0.0
         self.wall_s = 0.0
         self.word_lag_s: float | None = None
@@ -52,9 +56,15 @@ class Journal:
         if not isinstance(event, SessionEnd):
             self._report(outage_s)
 
-    def save(self, position: Position) -> None:
+    def save(self, position: Position) -> bool:
+        """False on a full disk, which a session outlasts for as long as nobody speaks."""
         save = partial(self._store.save_position, self._lease, position)
-        self._report(self._outlast_outage(save))
+        try:
+            outage_s = self._outlast_outage(save)
+        except DiskError:
+            return False
+        self._report(outage_s)
+        return True
 
     def interrupt_open_lines(self) -> None:
         for line_end in list(self._open_lines.values()):
@@ -76,7 +86,8 @@ class Journal:
                 if time.monotonic() - began >= self._max_outage_s:
                     raise
             failed = True
-            time.sleep(RETRY_S)
+            with idle():
+                time.sleep(RETRY_S)
 
     def _report(self, outage_s: float) -> None:
         if outage_s:
@@ -97,8 +108,8 @@ class Journal:
             so_far = self._open_lines.get(event.line, first)
             self._open_lines[event.line] = replace(so_far, end_s=event.end_s)
             self.spoken.append(event)
-        elif isinstance(event, Speaker):
-            self.speakers.add(event.speaker)
+        elif isinstance(event, Speaker | Name):  # a kill may have lost an earlier label
+            self.next_speaker = max(self.next_speaker, number_of(event.speaker) + 1)
         elif isinstance(event, LineEnd):
             self._open_lines.pop(event.line, None)
 

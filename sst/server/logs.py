@@ -1,31 +1,36 @@
 """Logging to standard error that holds no credential."""
 
 import logging
+import os
 import re
 
-# A query may hold a token, and a whole session id lets anyone read the session.
-_QUERY = re.compile(r"\?.*", re.DOTALL)
-_SESSION_ID = re.compile(r"([0-9a-f]{8})[0-9a-f]{24}")
+# A query may hold a token or a caption service's signature, and an id lets anyone read a session.
+_QUERY = re.compile(r'(?<=\S)\?[^\s"]+')
+_PASSWORD = re.compile(r"(?<=://)[^/\s]+@")
+_ID_OR_TOKEN = re.compile(r"([0-9a-f]{8})[0-9a-f]{24,}")
+_KEY_VARIABLE = re.compile(r"SST_\w*(KEY|PASSWORD)")
+_SHORTEST_KEY = 6  # a shorter one would match ordinary words, and so give itself away
 
 
-def _redact_paths(record: logging.LogRecord) -> bool:
-    if isinstance(record.args, tuple):
-        record.args = tuple(
-            _SESSION_ID.sub(r"\1", _QUERY.sub("", arg))
-            if isinstance(arg, str) and "/" in arg
-            else arg
-            for arg in record.args
-        )
-    return True
+class Redacting(logging.Formatter):
+    """Works on the finished text, so that it covers tracebacks and other libraries' messages."""
+
+    def __init__(self, *keys: str | None) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(message)s")
+        given = (value for name, value in os.environ.items() if _KEY_VARIABLE.fullmatch(name))
+        stripped = (key.strip() for key in (*keys, *given) if key)
+        self._keys = [key for key in stripped if len(key) >= _SHORTEST_KEY]
+
+    def format(self, record: logging.LogRecord) -> str:
+        text = super().format(record)
+        for key in self._keys:
+            text = text.replace(key, "***")
+        return _ID_OR_TOKEN.sub(r"\1", _PASSWORD.sub("", _QUERY.sub("", text)))
 
 
-def start_logging() -> None:
+def start_logging(api_key: str | None = None) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
-    for name in ("uvicorn.access", "uvicorn.error"):
-        logging.getLogger(name).addFilter(_redact_paths)
+    handler.setFormatter(Redacting(api_key))
+    logging.getLogger().handlers = [handler]
     for name in ("uvicorn", "sst.server"):
-        logger = logging.getLogger(name)
-        logger.handlers = [handler]
-        logger.setLevel(logging.INFO)
-        logger.propagate = False
+        logging.getLogger(name).setLevel(logging.INFO)

@@ -1,5 +1,6 @@
 """Every error leaves the server as JSON with a code and a message that names the cause."""
 
+import errno
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from http import HTTPStatus
@@ -29,6 +30,12 @@ class Refusal(Exception):  # noqa: N818 (some, like the end of a session, are no
 
     def response(self, **extra: int) -> JSONResponse:
         return JSONResponse(self.body(**extra), self.status, self.headers)
+
+
+class DiskError(Refusal, SstError):
+    def __init__(self, cause: str) -> None:
+        message = f"The server's disk is full or cannot be written ({cause})."
+        super().__init__(507, "disk", message, {"Retry-After": "30"})
 
 
 def try_later(status: int, code: str, message: str, seconds: int = 5) -> Refusal:
@@ -69,6 +76,8 @@ def as_refusal(error: Exception) -> Refusal:
             return Refusal(502, "model", str(error))
         case ValidationError() | RequestValidationError() | WebSocketRequestValidationError():
             return Refusal(400, "bad_request", _describe(error.errors()))
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
+            return DiskError(str(error.strerror))
         case ClientDisconnect():
             return Refusal(400, "disconnected", "The connection closed before the body ended.")
         case HTTPException():

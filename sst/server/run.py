@@ -1,6 +1,7 @@
 """The server's life: bind, restore sessions, load models, serve, and flush on the way out."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -11,7 +12,6 @@ from pathlib import Path
 
 import uvicorn
 
-from sst.cascade import Engines
 from sst.config import Settings
 from sst.config.server import ServerSettings
 from sst.errors import ConfigError
@@ -20,7 +20,9 @@ from sst.server.app import create_app
 from sst.server.certificate import Certificate
 from sst.server.listening import AudienceServer, http_config, listen
 from sst.server.logs import start_logging
+from sst.server.models import BoundedEngines
 from sst.server.network import Reach, url_of
+from sst.server.open_files import make_room_for_viewers
 from sst.server.sessions import Sessions
 from sst.server.storage import Storage
 from sst.server.store import Store
@@ -100,9 +102,10 @@ def serve(
             audience = stack.enter_context(listen(host, audience_port, "--audience-port"))
             audience_port = audience.getsockname()[1]
         store = stack.enter_context(closing(open_store(settings.server, data)))
-        sessions = stack.enter_context(closing(Sessions(settings, store, Engines(settings))))
+        sessions = stack.enter_context(closing(Sessions(settings, store, BoundedEngines(settings))))
         server = Server(sessions, api_key, Reach(host, audience_port), certificate, audience)
-        start_logging()
+        start_logging(api_key)
+        make_room_for_viewers(settings.server)
         url = url_of("https" if certificate else "http", host, port)
         log.info("Serving %s with the store in %s", url, store.place)
         if audience:
@@ -111,6 +114,7 @@ def serve(
         # uvicorn sends a signal again once it has shut down, to whichever handler came before.
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, server.handle_exit)
+        gc.freeze()  # a full collection stops every session, and need not visit the modules
         server.run([listener])
     if server.failure:
         raise server.failure

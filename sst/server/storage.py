@@ -76,7 +76,16 @@ class Storage(ABC):
     def attachment(self, session: str, name: str) -> str | None: ...
 
     @abstractmethod
-    def erase(self, session: str) -> None: ...
+    def erase(self, *sessions: str) -> None:
+        """Their text leaves the disk too: at once if it can, or else in a later `tidy`."""
+
+    @abstractmethod
+    def tidy(self) -> None:
+        """Does what earlier calls had to put off. It is called every few seconds."""
+
+    @abstractmethod
+    def ended_before(self, time: float) -> list[str]:
+        """At most `PAGE` of those sessions."""
 
     @abstractmethod
     def find(self, session: str) -> SessionRecord | None: ...

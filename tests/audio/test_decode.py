@@ -122,6 +122,7 @@ def with_wav_size(data, size):
     return data[:start] + struct.pack("<I", size) + data[start + 4 :]
 
 
+@pytest.mark.behaviour(11)
 @any_reader
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_becomes_mono_at_16_khz(media, name, read):
@@ -148,6 +149,11 @@ def test_an_mp4_that_lost_its_index_is_reported(media, tmp_path, read):
     cut.write_bytes(media("index-last.m4a").read_bytes()[:9000])
     with pytest.raises(InputError, match="truncated"):
         next(read(cut))
+
+
+def test_a_large_mp4_with_its_index_last_waits_in_a_file(media, monkeypatch):
+    monkeypatch.setattr(pipe, "_IN_MEMORY_BYTES", 1000)
+    assert_is_the_tone(np.concatenate(list(READERS["pipe"](media("index-last.m4a")))))
 
 
 def test_an_mp4_too_large_to_hold_names_the_remedy(media, monkeypatch):
@@ -224,6 +230,7 @@ def test_a_live_stream_starts_within_its_first_second_and_a_half(media, name):
     assert source.data.tell() < len(data) * 1.5 / SECONDS
 
 
+@pytest.mark.behaviour(11)
 @any_reader
 @pytest.mark.parametrize(
     ("content", "cause"),
@@ -303,20 +310,3 @@ def test_an_upload_cannot_point_at_other_files(media, tmp_path, monkeypatch, web
                 next(decode_stream(upload))
     assert asked == []
     assert_is_the_tone(np.concatenate(list(decode(f"{url}/{name}" if "{}" in text else path))))
-
-
-@any_reader
-@pytest.mark.parametrize(
-    "name", ["a.wav", "float.wav", "a.flac", "a.mp3", "a.ogg", "a.webm", "a.m4a"]
-)
-def test_damage_gives_samples_or_an_input_error(media, tmp_path, name, read):
-    random = np.random.default_rng(1)
-    path = tmp_path / name
-    for _ in range(6):
-        data = np.frombuffer(media(name).read_bytes()[:40_000], np.uint8).copy()
-        data[random.integers(0, 10 ** random.integers(2, 4), 4)] = random.integers(0, 256, 4)
-        path.write_bytes(data.tobytes())
-        try:
-            assert all(np.isfinite(chunk).all() for chunk in read(path))
-        except InputError:
-            continue

@@ -24,6 +24,7 @@ def test_samples_do_not_depend_on_how_the_bytes_were_cut(rate, size, cuts):
     np.testing.assert_array_equal(decoded(rate, pieces), decoded(rate, [data]))
 
 
+@pytest.mark.behaviour(11)
 @pytest.mark.parametrize("rate", RATES)
 def test_a_tone_keeps_its_pitch_level_and_timing(rate):
     def tone(rate):
@@ -42,6 +43,7 @@ def test_a_flushed_decoder_starts_afresh():
     np.testing.assert_array_equal(first, second)
 
 
+@pytest.mark.behaviour(11)
 @pytest.mark.parametrize("rate", [-16000, 0, 16, 10**9])
 def test_an_impossible_rate_is_refused(rate):
     with pytest.raises(InputError, match=f"{rate} Hz"):

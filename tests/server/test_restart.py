@@ -1,6 +1,9 @@
 """A real `sst serve`, stopped gently and then killed, with one session across both."""
 
+import pytest
 
+
+@pytest.mark.behaviour(7)
 def test_a_session_carries_on_after_sigterm_and_after_a_kill(launch, weather, train):
     first = launch()
     room = first.create()

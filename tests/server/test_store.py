@@ -1,6 +1,7 @@
 """What both stores promise, viewers catching up from them, and the guards of each."""
 
 import asyncio
+import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
@@ -8,8 +9,9 @@ from dataclasses import replace
 import pytest
 
 import sst
+from sst.cli.main import main
 from sst.errors import ConfigError
-from sst.events import SessionEnd, SessionWarning, Tentative
+from sst.events import SessionEnd, SessionWarning, Speaker, Tentative
 from sst.server.audience import Audience
 from sst.server.broadcast import QUEUE_LIMIT
 from sst.server.database import VERSION
@@ -137,14 +139,28 @@ def test_a_viewer_who_falls_far_behind_misses_nothing(store):
     assert [event.id for event in asyncio.run(stall_then_read())] == list(range(1, count + 1))
 
 
-def test_a_newer_store_is_refused_untouched(tmp_path):
-    Store(tmp_path).close()
-    with closing(sqlite3.connect(tmp_path / "sst.db")) as database:
+@pytest.mark.parametrize("was_killed", [False, True])
+def test_a_newer_store_is_refused_untouched(tmp_path, capsys, was_killed):
+    Store(tmp_path / "live").close()
+    with closing(sqlite3.connect(tmp_path / "live" / "sst.db")) as database:
         database.execute(f"PRAGMA user_version = {VERSION + 1}")
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+        if not was_killed:  # else only the log has the version
+            database.close()
+        data = shutil.copytree(
+            tmp_path / "live", tmp_path / "data", ignore=shutil.ignore_patterns("*.[lr]*", "*-shm")
+        )
+    before = {path: path.read_bytes() for path in data.iterdir()}
     with pytest.raises(ConfigError, match="newer"):
-        Store(tmp_path)
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+        Store(data)
+    assert main(["serve", "--lan", "--host", "127.0.0.1", "--port", "0", "--data", str(data)]) == 2
+    assert "newer" in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in data.iterdir()} == before
+
+
+def test_no_label_is_given_again_after_a_restart(store):
+    lease = store.create(ROOM)
+    Journal(store, lease).write(Speaker(line=2, speaker="Speaker02"))
+    assert Journal(store, lease).next_speaker == 3
 
 
 def test_a_folder_serves_one_server(tmp_path):

@@ -55,7 +55,7 @@ def _parse(data: bytes, languages: Sequence[str]) -> Glossary:
 
         read_tables(read_workbook(data), collector)
     elif _JSON.match(text := textfile.decode(data, languages)):
-        return _from_json(text)
+        return Glossary.from_dict(parse_json(text))
     elif _XML.match(text):
         read_tbx(text, collector)
     elif text.strip():
@@ -63,10 +63,11 @@ def _parse(data: bytes, languages: Sequence[str]) -> Glossary:
     return collector.glossary()
 
 
-def _from_json(text: str) -> Glossary:
-    limits.check(sum(map(text.count, "[{,")), 2 * limits.MAX_CELLS, "JSON values")
+def parse_json(text: str | bytes) -> object:
+    """Its values are counted first, since each takes far more memory than its few characters."""
+    marks = map(text.count, "[{,") if isinstance(text, str) else map(text.count, b"[{,")
+    limits.check(sum(marks), 2 * limits.MAX_CELLS, "JSON values")
     try:
-        data = json.loads(text)
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"the JSON is damaged: {error}") from None
-    return Glossary.from_dict(data)

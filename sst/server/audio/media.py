@@ -3,13 +3,15 @@
 import asyncio
 from collections.abc import AsyncIterator, Generator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from typing import BinaryIO, cast
 
-from sst.audio.decode import decode_stream
 from sst.errors import InputError
+from sst.server.audio.decoders import decode_apart
 from sst.server.audio.encoding import DECODED
 from sst.server.audio.inbox import Inbox
+
+AHEAD_S = 30  # decoded before it is needed, which shows whether a stream is live and how late
 
 
 class _BlockingFile:
@@ -30,8 +32,9 @@ class _BlockingFile:
 
 def _decode(file: _BlockingFile) -> Generator[bytes, None, None]:
     try:
-        for samples in decode_stream(cast(BinaryIO, file), "The body"):
-            yield samples.tobytes()
+        with closing(decode_apart(cast(BinaryIO, file), "The body")) as decoding:
+            for samples in decoding:
+                yield samples.tobytes()
     except InputError:
         if file.error is None:
             raise
@@ -52,7 +55,7 @@ async def decoded(body: Inbox) -> AsyncIterator[Inbox]:
             yield piece
 
     try:
-        async with Inbox(pieces(), limit=DECODED.bytes_per_second) as samples:
+        async with Inbox(pieces(), AHEAD_S * DECODED.bytes_per_second) as samples:
             yield samples
     finally:
         body.cut_off(EOFError())  # wakes the thread if it is waiting for more

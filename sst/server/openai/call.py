@@ -16,12 +16,12 @@ from sst.events import Event
 from sst.languages import normalise
 from sst.server.audio.encoding import Encoding
 from sst.server.audio.inbox import Inbox
+from sst.server.event_stream import SEND_TIMEOUT_S
 from sst.server.openai import messages
 from sst.server.openai.deltas import Deltas
 from sst.server.openai.errors import error_body, refusal_for
 from sst.server.openai.interpreter import Interpreter, Order
 from sst.server.refusals import Refusal
-from sst.server.routes.viewing import SEND_TIMEOUT_S
 from sst.server.scheduler import TURN_S
 from sst.server.sessions import Sessions
 
@@ -38,6 +38,7 @@ class Call:
         self._transcription: messages.Transcription | None = None
         self._said, self._translated = Deltas(), Deltas()
         self._audio = Inbox(self._receive())
+        self._audio.holds_audio(_PCM.bytes_per_second)
         self._working = asyncio.Lock()
         self._has_idled = False
 
@@ -49,7 +50,7 @@ class Call:
             async with self._audio:
                 while data := await self._audio.read(_TURN_BYTES):
                     async with self._working:
-                        await self._tell(interpreter.hear(decoder.feed(data)))
+                        await self._tell(interpreter.hear(decoder.feed(data), self._audio))
             await self._tell(interpreter.hear(decoder.flush()))
             await self._tell(interpreter.finish())
         finally:

@@ -17,12 +17,12 @@ from sst.events import Event
 from sst.server.audio.encoding import DECODED
 from sst.server.audio.inbox import Inbox
 from sst.server.audio.media import decoded
+from sst.server.event_stream import SEND_TIMEOUT_S
 from sst.server.openai import results
 from sst.server.openai.errors import OpenAiError, OpenAiRoute, error_body, refusal_for
 from sst.server.openai.form import form_schema, read_form
 from sst.server.openai.interpreter import Interpreter
 from sst.server.routes.dependencies import AllSessions, require_key
-from sst.server.routes.viewing import SEND_TIMEOUT_S
 from sst.server.scheduler import TURN_S
 from sst.server.sessions import Sessions
 
@@ -91,10 +91,11 @@ async def _pieces(file: UploadFile) -> AsyncIterator[bytes]:
 async def _events(
     request: Request, samples: Inbox, interpreter: Interpreter
 ) -> AsyncGenerator[Event, None]:
+    samples.holds_audio(DECODED.bytes_per_second)
     while data := await samples.read(_TURN_BYTES):
         if await request.is_disconnected():
             raise ClientDisconnect
-        async for event in interpreter.hear(np.frombuffer(data, np.float32)):
+        async for event in interpreter.hear(np.frombuffer(data, np.float32), samples):
             yield event
     async for event in interpreter.finish():
         yield event

@@ -1,8 +1,7 @@
 """The multipart form of a transcription or a translation."""
 
-import asyncio
 import re
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated, Any, Literal
 
@@ -18,8 +17,8 @@ from sst.config.server import ServerSettings
 from sst.errors import ConfigError
 from sst.languages import normalise
 from sst.server.openai.interpreter import Order
-from sst.server.refusals import Refusal, too_large
-from sst.server.routes.dependencies import BINARY, bounded_body
+from sst.server.refusals import too_large
+from sst.server.routes.dependencies import BINARY, prompt_body
 from sst.server.routes.schemas import Language
 
 MAX_FIELDS = 256
@@ -75,9 +74,10 @@ async def read_form(
     """Fields may follow the file, so it is spooled: past 1 MiB, into a file that has no name."""
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise ConfigError("send multipart/form-data, with the audio as `file`")
+    refusal = too_large("The form", f"{limits.max_upload_mb} MiB", "max_upload_mb")
     parser = MultiPartParser(
         request.headers,
-        _body(request, limits),
+        prompt_body(request, limits.max_upload_mb << 20, refusal),
         max_files=1,
         max_fields=MAX_FIELDS,
         max_part_size=limits.max_json_kb << 10,
@@ -92,16 +92,6 @@ async def read_form(
         yield _fields(form), file
     finally:
         await form.close()
-
-
-async def _body(request: Request, limits: ServerSettings) -> AsyncGenerator[bytes, None]:
-    refusal = too_large("The form", f"{limits.max_upload_mb} MiB", "max_upload_mb")
-    pieces = bounded_body(request, limits.max_upload_mb << 20, refusal)
-    try:
-        while piece := await asyncio.wait_for(anext(pieces, b""), limits.idle_s):
-            yield piece
-    except TimeoutError:
-        raise Refusal(408, "idle", f"Nothing arrived for {limits.idle_s:g} seconds.") from None
 
 
 def _fields(form: FormData) -> Fields:

@@ -13,6 +13,7 @@ from sst.errors import ConfigError, ModelError
 from sst.events import Event, SessionEnd, SessionWarning
 from sst.languages import english_name
 from sst.server import metrics
+from sst.server.audio.inbox import Inbox
 from sst.server.openai.opening import Opening
 from sst.server.records import Options
 from sst.server.refusals import stopping
@@ -56,7 +57,9 @@ class Interpreter:
     def heard_s(self) -> float:
         return self._heard / SAMPLE_RATE
 
-    async def hear(self, samples: Samples) -> AsyncIterator[Event]:
+    async def hear(self, samples: Samples, inbox: Inbox | None = None) -> AsyncIterator[Event]:
+        """`inbox` is where they came from, and knows their pace."""
+        overdue_s, is_upload = (inbox.overdue_s, inbox.is_upload) if inbox else (0.0, False)
         if self._session is None:
             await self._turn(partial(self._opening.add, samples), len(samples))
             if len(self.order.sources) != 1 and not self._opening.is_enough:
@@ -64,7 +67,8 @@ class Interpreter:
             self._session, samples = await self._open()
         for start in range(0, len(samples), _TURN):
             piece = samples[start : start + _TURN]
-            events = await self._turn(partial(self._session.feed, piece), len(piece))
+            feed = partial(self._session.feed, piece, overdue_s)
+            events = await self._turn(feed, len(piece), is_upload)
             self._heard += len(piece)
             metrics.AUDIO.inc(len(piece) / SAMPLE_RATE)
             for event in events:
@@ -128,12 +132,12 @@ class Interpreter:
         resume = Resume(samples=self._heard) if self._heard else None
         return await self._turn(partial(pipeline.session, resume=resume, glossary=glossary))
 
-    async def _turn(self, work: Callable[[], T], samples: int = 0) -> T:
+    async def _turn(self, work: Callable[[], T], samples: int = 0, is_upload: bool = False) -> T:
         if self._sessions.stopping:
             raise stopping()
         results: list[T] = []
         scheduler = self._sessions.custody.scheduler
-        await scheduler.run(lambda: results.append(work()), samples / SAMPLE_RATE)
+        await scheduler.run(lambda: results.append(work()), samples / SAMPLE_RATE, is_upload)
         return results[0]
 
 

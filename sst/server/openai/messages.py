@@ -9,6 +9,8 @@ from pydantic_core import from_json
 from sst.errors import ConfigError, InputError
 from sst.server.routes.schemas import Language
 
+MAX_VALUES = 10_000
+
 Name = Annotated[str, Field(max_length=512)]
 
 
@@ -59,10 +61,13 @@ MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminat
 
 
 def as_object(frame: str | bytes) -> dict[str, Any]:
+    data = frame.encode() if isinstance(frame, str) else frame
+    if sum(map(data.count, b"[{,")) > MAX_VALUES:  # each would take far more memory than its bytes
+        raise ConfigError(f"an event is over the limit of {MAX_VALUES:,} JSON values")
     try:
-        data = from_json(frame)
+        event = from_json(data)
     except ValueError as error:
         raise ConfigError(f"send each event as JSON, with its audio in base64: {error}") from None
-    if not isinstance(data, dict):
+    if not isinstance(event, dict):
         raise ConfigError("an event is a JSON object with a `type`")
-    return data
+    return event

@@ -1,7 +1,9 @@
 """What the routes need from a request: the session, the right to it, and a bounded body."""
 
 import asyncio
-from collections.abc import AsyncIterator
+import io
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import ExitStack
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
@@ -12,11 +14,13 @@ from starlette.requests import HTTPConnection
 from sst.server.access import require
 from sst.server.live import LiveSession, has_ended
 from sst.server.network import Reach
+from sst.server.quota import Quota
 from sst.server.records import SessionRecord
 from sst.server.refusals import Refusal, too_large
 from sst.server.sessions import Sessions
 
 MAX_NUMBER = 1 << 40  # bounds ids and offsets far above any real one, and far below overflow
+_COUNTED_AT_ONCE = 64 << 10  # bytes
 
 BINARY = {"schema": {"type": "string", "format": "binary"}}
 AUDIO_BODY = {
@@ -69,7 +73,20 @@ def _public_url(request: Request, sessions: AllSessions) -> str | None:
 PublicUrl = Annotated[str | None, Depends(_public_url)]
 
 
-async def taking_audio(sessions: Sessions, record: SessionRecord) -> LiveSession:
+async def _until_answered() -> AsyncIterator[ExitStack]:
+    with ExitStack() as held:
+        yield held
+
+
+UntilAnswered = Annotated[ExitStack, Depends(_until_answered)]
+
+
+async def taking_audio(
+    connection: HTTPConnection, record: SessionRecord, held: ExitStack
+) -> LiveSession:
+    publishers: Quota = connection.app.state.publishers
+    held.enter_context(publishers.hold(owner=record.id))
+    sessions = await _sessions(connection)
     if live := await sessions.custody.take(record, "hand_over"):
         return live
     raise has_ended()
@@ -100,15 +117,37 @@ def bounded_body(request: Request, limit: int, refusal: Refusal) -> AsyncIterato
     return pieces()
 
 
-async def whole_body(request: Request, limit: int, refusal: Refusal) -> bytes:
-    return b"".join([piece async for piece in bounded_body(request, limit, refusal)])
+async def prompt_body(
+    request: Request, limit: int, refusal: Refusal
+) -> AsyncGenerator[bytes, None]:
+    """As `bounded_body`, for one that has no reason to stall."""
+    idle_s = (await _sessions(request)).settings.server.idle_s
+    pieces = bounded_body(request, limit, refusal)
+    try:
+        while piece := await asyncio.wait_for(anext(pieces, b""), idle_s):
+            yield piece
+    except TimeoutError:
+        raise Refusal(408, "idle", f"Nothing arrived for {idle_s:g} seconds.") from None
+
+
+async def whole_body(request: Request, limit: int, refusal: Refusal, held: ExitStack) -> bytes:
+    """It counts against `server.max_held_mb` for as long as `held` is open."""
+    held_bytes: Quota = request.app.state.held_bytes
+    body, counted = io.BytesIO(), 0
+    async for piece in prompt_body(request, limit, refusal):
+        body.write(piece)
+        while counted < body.tell():
+            held.enter_context(held_bytes.hold(_COUNTED_AT_ONCE))
+            counted += _COUNTED_AT_ONCE
+    return body.getvalue()
 
 
 async def json_body(request: Request, kind: type[Body]) -> Body:
     """Read here, not by FastAPI, so that the key and the size are checked before the body."""
     limit_kb = (await _sessions(request)).settings.server.max_json_kb
     refusal = too_large("The JSON body", f"{limit_kb} KiB", "max_json_kb")
-    return kind.model_validate_json(await whole_body(request, limit_kb << 10, refusal))
+    pieces = [piece async for piece in prompt_body(request, limit_kb << 10, refusal)]
+    return kind.model_validate_json(b"".join(pieces))
 
 
 def json_schema(kind: type[BaseModel]) -> dict[str, Any]:

@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from sst.assist.glossary import Glossary, parse_glossary
+from sst.assist.glossary.reading import parse_json
 from sst.server import glossaries
 from sst.server.live import LiveSession
 from sst.server.refusals import bad_requests, not_a_form, too_large
@@ -15,6 +16,7 @@ from sst.server.routes.dependencies import (
     BINARY,
     AllSessions,
     Owned,
+    UntilAnswered,
     holding,
     json_schema,
     whole_body,
@@ -41,6 +43,17 @@ class EditedGlossary(BaseModel):
     total: int
 
 
+async def _body(request: Request, _: Owned, sessions: AllSessions, held: UntilAnswered) -> bytes:
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise not_a_form()
+    limit_mb = sessions.settings.server.max_glossary_mb
+    refusal = too_large("The glossary", f"{limit_mb} MiB", "max_glossary_mb")
+    return await whole_body(request, limit_mb << 20, refusal, held)
+
+
+Body = Annotated[bytes, Depends(_body)]
+
+
 @router.get("")
 def read_glossary(record: Owned, sessions: AllSessions) -> Response:
     """Its `entries`, and the rows of the file that were `skipped`."""
@@ -49,13 +62,12 @@ def read_glossary(record: Owned, sessions: AllSessions) -> Response:
 
 @router.put("", openapi_extra=_FILE_BODY)
 async def replace_glossary(
-    request: Request,
     record: Owned,
     sessions: AllSessions,
+    body: Body,
     name: Annotated[str, Query(max_length=255, description="for messages")] = "The glossary",
 ) -> Response:
     """From a file's bytes or the JSON form. It answers like GET."""
-    body = await _body(request, sessions)
     live = await holding(sessions, record)
 
     def put() -> str:
@@ -65,13 +77,12 @@ async def replace_glossary(
 
 
 @router.patch("", openapi_extra=json_schema(GlossaryEdit))
-async def edit_glossary(request: Request, record: Owned, sessions: AllSessions) -> EditedGlossary:
+async def edit_glossary(record: Owned, sessions: AllSessions, body: Body) -> EditedGlossary:
     """Removes entries and adds others, which win over older ones for the same term."""
-    body = await _body(request, sessions)
     live = await holding(sessions, record)
 
     def edit() -> EditedGlossary:
-        wanted = GlossaryEdit.model_validate_json(body)
+        wanted = GlossaryEdit.model_validate(parse_json(body))
         add, remove = (Glossary.from_dict({"entries": e}) for e in (wanted.add, wanted.remove))
         before = glossaries.load(sessions.store, record.id)
         live.set_glossary(after := glossaries.edited(before, add.entries, remove.entries))
@@ -84,14 +95,6 @@ async def edit_glossary(request: Request, record: Owned, sessions: AllSessions) 
 async def remove_glossary(record: Owned, sessions: AllSessions) -> None:
     live = await holding(sessions, record)
     await _apart(sessions, live, lambda: live.set_glossary(Glossary()))
-
-
-async def _body(request: Request, sessions: Sessions) -> bytes:
-    if request.headers.get("content-type", "").lower().startswith("multipart/"):
-        raise not_a_form()
-    limit_mb = sessions.settings.server.max_glossary_mb
-    refusal = too_large("The glossary", f"{limit_mb} MiB", "max_glossary_mb")
-    return await whole_body(request, limit_mb << 20, refusal)
 
 
 async def _apart(sessions: Sessions, live: LiveSession, work: Callable[[], T]) -> T:

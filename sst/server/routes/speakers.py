@@ -1,21 +1,24 @@
 """Names for speakers: given by the host during a talk, or known from enrolled voices."""
 
 import io
+from contextlib import closing
 from typing import Annotated, Self
 
-from anyio import to_thread
+from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
-from sst.audio.decode import PcmDecoder, decode_stream
+from sst.audio.decode import PcmDecoder
 from sst.diar.registry import Stored
 from sst.diar.voiceprints import checked_name, opening_of, voiceprint_of
+from sst.server.audio.decoders import decode_apart
 from sst.server.audio.encoding import declared_pcm
 from sst.server.refusals import Refusal, bad_requests, too_large
 from sst.server.routes.dependencies import (
     AUDIO_BODY,
     AllSessions,
     Owned,
+    UntilAnswered,
     holding,
     json_body,
     json_schema,
@@ -25,6 +28,7 @@ from sst.server.routes.dependencies import (
 
 router = APIRouter(prefix="/v1", tags=["Speakers"])
 _KEYED = [Depends(require_key)]
+_ONE_AT_A_TIME = CapacityLimiter(1)  # each takes a decoder and a core
 
 
 class Naming(BaseModel):
@@ -74,7 +78,7 @@ def list_voices(sessions: AllSessions) -> VoiceList:
 
 @router.post("/voices", status_code=201, dependencies=_KEYED, openapi_extra=AUDIO_BODY)
 async def enrol_voice(
-    request: Request, name: Annotated[str, Query()], sessions: AllSessions
+    request: Request, name: Annotated[str, Query()], sessions: AllSessions, held: UntilAnswered
 ) -> VoiceInfo:
     """From a recording with at least 3 s of one person's speech. The audio is not kept."""
     with bad_requests():
@@ -82,7 +86,7 @@ async def enrol_voice(
     pcm = declared_pcm(request.headers.get("content-type", ""))
     limit_mb = sessions.settings.server.max_voice_mb
     refusal = too_large("The recording", f"{limit_mb} MiB", "max_voice_mb")
-    body = await whole_body(request, limit_mb << 20, refusal)
+    body = await whole_body(request, limit_mb << 20, refusal, held)
 
     def enrol() -> Stored:
         if pcm:
@@ -90,11 +94,12 @@ async def enrol_voice(
             audio = (decoder.feed(body[at : at + size]) for at in range(0, len(body), size))
             samples = opening_of(audio)
         else:
-            samples = opening_of(decode_stream(io.BytesIO(body), "The body"))
+            with closing(decode_apart(io.BytesIO(body), "The body")) as decoded:
+                samples = opening_of(decoded)
         models = sessions.engines.speakers(sessions.settings.speakers).models
         return sessions.registry.add(voiceprint_of(name, samples, models))
 
-    return VoiceInfo.of(await to_thread.run_sync(enrol))
+    return VoiceInfo.of(await to_thread.run_sync(enrol, limiter=_ONE_AT_A_TIME))
 
 
 @router.delete("/voices/{voice_id}", status_code=204, dependencies=_KEYED)

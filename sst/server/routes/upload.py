@@ -16,6 +16,7 @@ from sst.server.routes.dependencies import (
     MAX_NUMBER,
     AllSessions,
     Owned,
+    UntilAnswered,
     bounded_body,
     taking_audio,
 )
@@ -33,6 +34,7 @@ async def send_audio(
     request: Request,
     record: Owned,
     sessions: AllSessions,
+    held: UntilAnswered,
     offset: Annotated[
         int | None, Query(ge=0, le=MAX_NUMBER, description="where the body starts, in samples")
     ] = None,
@@ -44,7 +46,7 @@ async def send_audio(
     pcm = declared_pcm(request.headers.get("content-type", ""))
     limit_mb = sessions.settings.server.max_upload_mb
     refusal = too_large("The audio body", f"{limit_mb} MiB", "max_upload_mb")
-    live = await taking_audio(sessions, record)
+    live = await taking_audio(request, record, held)
     try:
         async with Inbox(bounded_body(request, limit_mb << 20, refusal)) as body:
             if pcm:

@@ -1,14 +1,15 @@
 """Sessions in Valkey or Redis hashes, and their events in streams."""
 
+import itertools
 import json
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from typing import Any
 
-from redis import RedisError
+from redis import RedisError, ResponseError
 
 from sst.server.access import new_secret
 from sst.server.records import EncodedEvent, Options, Position, SessionRecord
@@ -40,6 +41,7 @@ class SharedStore(Storage):
         check_store(self._client, address)
         self._contact = Contact(address, lease_s, self._watchers, self.viewers, self._show)
         self._leases = self._contact.leases
+        self._holds_erased_text = False
 
     def close(self) -> None:
         self._client.close()
@@ -79,8 +81,35 @@ class SharedStore(Storage):
     def attachment(self, session: str, name: str) -> str | None:
         return self._field(session, layout.ATTACHMENT + name)
 
-    def erase(self, session: str) -> None:
-        self._run(layout.ERASE, Lease(session, ""))
+    def erase(self, *sessions: str) -> None:
+        for session in sessions:
+            self._run(layout.ERASE, Lease(session, ""))
+            self._holds_erased_text = True
+        with suppress(OutageError):
+            self.tidy()
+
+    def tidy(self) -> None:
+        """Erased text stays in the append-only file until the store writes that anew."""
+        if not self._holds_erased_text or self.outage_s:
+            return
+        self._holds_erased_text = False  # first, since another thread may be erasing
+        try:
+            with self._asking() as client:
+                if not _rewrite_file(client):
+                    self._holds_erased_text = True
+        except OutageError:
+            self._holds_erased_text = True
+            raise
+
+    def ended_before(self, time: float) -> list[str]:
+        found: list[str] = []
+        for skip in itertools.count(0, PAGE):
+            with self._asking() as client:
+                oldest = self._records(client.zrange(layout.SESSIONS, skip, skip + PAGE - 1))
+            found += (r.id for r in oldest if r.ended_at is not None and r.ended_at < time)
+            if not oldest or oldest[-1].created_at >= time or len(found) >= PAGE:
+                break
+        return found[:PAGE]
 
     def find(self, session: str) -> SessionRecord | None:
         return next(iter(self._records([session])), None)
@@ -160,6 +189,18 @@ class SharedStore(Storage):
             if not self.outage_s:  # else the cause is in the log already
                 log.error("The store failed: %s", self._address.explain(error))
             raise OutageError from None
+
+
+def _rewrite_file(client: Any) -> bool:
+    """False if it must be asked again: a rewrite that is under way began with the text."""
+    try:
+        if client.info("persistence").get("aof_enabled"):
+            client.bgrewriteaof()
+    except ResponseError as error:
+        if "in progress" in str(error):
+            return False
+        log.warning("Erased text may stay in the store's file, since it refuses: %s", error)
+    return True
 
 
 def _record(record: str, ended_at: str | None) -> SessionRecord:

@@ -1,0 +1,76 @@
+"""Starts the processes of `decoder`, and keeps a few for the next upload."""
+
+import atexit
+import os
+import subprocess
+import sys
+from collections.abc import Generator
+from contextlib import suppress
+from queue import Empty, Full, Queue
+from typing import BinaryIO, cast
+
+import numpy as np
+
+from sst.audio import Samples
+from sst.errors import InputError
+from sst.server.audio import decoder
+
+_Process = subprocess.Popen[bytes]
+
+_spare: Queue[_Process] = Queue(maxsize=2)  # a start takes a fifth of a second
+
+
+def decode_apart(file: BinaryIO, name: str) -> Generator[Samples, None, None]:
+    """As `decode_stream`, but whatever `file` holds, it can harm only itself."""
+    process, kind = _take(), None
+    requests, replies = cast(tuple[BinaryIO, BinaryIO], (process.stdin, process.stdout))
+    try:
+        with suppress(BrokenPipeError):
+            decoder.send(requests, decoder.BEGIN, name.encode())
+            while True:
+                kind, content = decoder.receive(replies)
+                if kind == decoder.READ:
+                    decoder.send(requests, decoder.DATA, file.read(int(content)))
+                elif kind == decoder.SAMPLES:
+                    yield np.frombuffer(content, np.float32)
+                else:
+                    break
+    finally:
+        (_put_back if kind in (decoder.DONE, decoder.REFUSED) else _stop)(process)
+    if kind != decoder.DONE:
+        raise InputError(content.decode() if kind == decoder.REFUSED else decoder.too_costly(name))
+
+
+def _take() -> _Process:
+    with suppress(Empty):
+        while (process := _spare.get_nowait()).poll() is not None:
+            _stop(process)
+        return process
+    unkeyed = {name: value for name, value in os.environ.items() if not name.startswith("SST_")}
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", decoder.__name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        # NumPy's buffers for each core would count against the cap.
+        env=unkeyed | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+        start_new_session=True,  # it outlasts a Ctrl-C, and ends when the server's pipe closes
+    )
+
+
+def _put_back(process: _Process) -> None:
+    try:
+        _spare.put_nowait(process)
+    except Full:
+        _stop(process)
+
+
+def _stop(process: _Process) -> None:
+    with suppress(BrokenPipeError), process:
+        process.kill()
+    process.wait()
+
+
+@atexit.register
+def _stop_spares() -> None:
+    while not _spare.empty():
+        _stop(_spare.get_nowait())
