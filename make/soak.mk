@@ -1,7 +1,7 @@
 # Long searches for faults, outside `make test`. Both start their own server on loopback.
 SEED ?= 0
 FAULTS ?= 100
-EXAMPLES ?= 1000
+SCALE ?= 25
 
 .PHONY: soak fuzz
 
@@ -9,7 +9,7 @@ soak: install
 	$(BIN)/python -m tests.soak --seed $(SEED) --faults $(FAULTS)
 
 fuzz: export SST_FUZZ_SEED := $(SEED)
-fuzz: export SST_FUZZ_EXAMPLES := $(EXAMPLES)
+fuzz: export SST_FUZZ_SCALE := $(SCALE)
 fuzz: export OMP_NUM_THREADS := 1
 fuzz: install
-	$(BIN)/pytest tests/fuzz
+	$(BIN)/pytest -m fuzz

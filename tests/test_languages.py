@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from sst.errors import ConfigError
 from sst.languages import english_name, is_spaced, normalise
+from tests.fuzz.effort import fuzzed
 
 SPELLINGS = {
     "en": ["en", "EN", "en-US", "en_GB", "eng", "English", " english ", "American English"],
@@ -15,6 +16,7 @@ SPELLINGS = {
 }
 
 
+@pytest.mark.behaviour(18)
 @pytest.mark.parametrize("code", SPELLINGS)
 def test_every_spelling_gives_the_code(code):
     assert {normalise(name) for name in SPELLINGS[code]} == {code}
@@ -28,6 +30,7 @@ def test_nothing_is_guessed(name):
         normalise(name)
 
 
+@fuzzed(50)
 @given(st.text(max_size=12) | st.text("ensxiUS-_1", max_size=12))
 def test_any_text_gives_a_code_or_a_config_error(name):
     try:

@@ -75,11 +75,20 @@ def load_settings(
 
 def _read(file: str | Path) -> dict[str, Any]:
     try:
-        return tomllib.loads("\n".join(read_lines(file)) + "\n")
+        return _toml("\n".join(read_lines(file)) + "\n")
     except InputError as error:
         raise ConfigError(str(error)) from None
-    except tomllib.TOMLDecodeError as error:
+    except ConfigError as error:
         raise ConfigError(f"{file} is not valid TOML: {error}") from None
+
+
+def _toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(str(error)) from None
+    except (RecursionError, ValueError):
+        raise ConfigError("nested too deeply, or a number too long") from None
 
 
 def _split(override: str) -> tuple[str, Any]:
@@ -89,8 +98,8 @@ def _split(override: str) -> tuple[str, Any]:
     if not value.startswith(("[", '"')):
         return key, value  # pydantic reads numbers and booleans from plain text
     try:
-        return key, tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
+        return key, _toml(f"value = {value}")["value"]
+    except ConfigError:
         raise ConfigError(f"bad value {value} for {key}: not a TOML list or string") from None
 
 

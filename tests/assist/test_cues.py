@@ -5,13 +5,14 @@ from decimal import Decimal
 from itertools import chain, pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sst.assist.glossary import Glossary
 from sst.languages import is_spaced
 from sst.stable.units import split_units
 from tests.assist.cueing import cues_by_piece, cues_of
+from tests.fuzz.effort import fuzzed
 
 COMMON = "0 1 3 12 20 007 300 1984 2020 3.5 3,5 1,000 1/2 ½ - + ± % $ € . , ... & · ( km G7 U.S. A"
 WORDS = {
@@ -48,7 +49,7 @@ def assert_in_spoken_order(cues, text):
     assert all(Decimal(cue.value).is_finite() for cue in cues if cue.value)
 
 
-@settings(max_examples=400)
+@fuzzed(400)
 @given(lines(), st.randoms(use_true_random=False), st.sampled_from([None, GLOSSARY]))
 def test_cues_are_in_spoken_order_and_do_not_depend_on_the_cuts(line, random, glossary):
     language, text = line
@@ -61,7 +62,7 @@ def test_cues_are_in_spoken_order_and_do_not_depend_on_the_cuts(line, random, gl
     assert_in_spoken_order(cues, text)
 
 
-@settings(max_examples=200)
+@fuzzed(200)
 @given(
     st.text(st.characters() | st.sampled_from("0123456789٣３²½.,/-$% 万点İß"), max_size=40),
     st.sampled_from(["en", "de", "zh", "ja", "fr", "ar"]),
@@ -71,6 +72,8 @@ def test_any_text_can_be_read(text, source, target):
     assert_in_spoken_order(cues_of(text, source, target), text)
 
 
+@pytest.mark.behaviour(19)
+@fuzzed(50)
 @given(st.integers(1, 10**7), st.integers(0, 8), st.permutations(["en", "de", "zh"]))
 def test_a_number_keeps_its_value_from_language_to_language(digits, zeros, languages):
     said, value = f"{digits * 10**zeros:,}", str(digits * 10**zeros)

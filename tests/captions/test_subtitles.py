@@ -12,6 +12,7 @@ from hypothesis import given
 from sst.captions.subtitles import as_srt, as_vtt
 from sst.events import LineEnd, Name, Source, Tentative
 from tests.captions.talks import MARKUP, ink, said, start, talks
+from tests.fuzz.effort import fuzzed
 
 NARROW = str.maketrans("＜＞｛｝＼", "<>{}\\")
 LONG = (
@@ -57,6 +58,7 @@ def read(request):
     return request.param
 
 
+@fuzzed(50)
 @given(talk=talks())
 def test_any_talk_keeps_to_the_limits_and_loses_nothing(read, talk):
     events, lang, expected = talk

@@ -1,6 +1,7 @@
 """The recordings of a training folder."""
 
 import csv
+import os
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -83,7 +84,7 @@ def _listed(folder: Path, language: str) -> Iterator[Recording]:
     manifest = folder / MANIFEST
     for number, entry in _entries(manifest):
         path = folder / entry.get("file", "")
-        if not path.is_file():
+        if not os.path.isfile(path):  # noqa: PTH113 (Path's raises for an overlong name)
             raise InputError(f"{manifest}, line {number}: there is no file {path}")
         spoken = languages.normalise(entry.get("language") or language)
         yield Recording(path, entry.get("speaker") or path.name, spoken, entry.get("text", ""))
@@ -102,5 +103,8 @@ def _entries(manifest: Path) -> Iterator[tuple[int, dict[str, str]]]:
 def _cells(line: str, separator: str) -> list[str]:
     if separator == "\t":  # a transcript may open a quotation that it never closes
         return [cell.strip().strip('"') for cell in line.split(separator)]
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError(f"{MANIFEST} has a row that cannot be read: {error}") from None
     return [cell.strip() for cell in cells]
