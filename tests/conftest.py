@@ -20,6 +20,15 @@ settings.register_profile("repeatable", derandomize=True, deadline=None, max_exa
 settings.load_profile("repeatable")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--behaviour", type=int, help="run the tests of one in docs/testing.md")
+
+
+def pytest_collection_modifyitems(config, items):
+    if number := config.getoption("behaviour"):
+        items[:] = [x for x in items if any(number in m.args for m in x.iter_markers("behaviour"))]
+
+
 @pytest.fixture(scope="session")
 def speak():
     """`speak(text, voice=..., pause_s=...)` gives 16 kHz samples, kept on disk between runs."""
@@ -63,13 +72,19 @@ def pipeline(engines):
 
 
 @pytest.fixture(scope="session")
-def german(tmp_path_factory):
-    """A German sentence by eSpeak, since the Piper voices here are English."""
+def espeak(tmp_path_factory):
+    """`espeak(text, voice)` speaks other languages, since the Piper voices here are English."""
     if not shutil.which("espeak-ng"):
-        pytest.skip("German speech needs espeak-ng")
-    path, said = (
-        tmp_path_factory.mktemp("german") / "said.wav",
-        "Ich möchte noch etwas dazu sagen.",
-    )
-    subprocess.run(["espeak-ng", "-v", "de", "-s", "150", "-w", path, said], check=True)
-    return load(str(path))
+        pytest.skip("speech in other languages needs espeak-ng")
+
+    def say(text, voice):
+        path = tmp_path_factory.mktemp("espeak") / "said.wav"
+        subprocess.run(["espeak-ng", "-v", voice, "-s", "150", "-w", path, text], check=True)
+        return load(str(path))
+
+    return say
+
+
+@pytest.fixture(scope="session")
+def german(espeak):
+    return espeak("Ich möchte noch etwas dazu sagen.", "de")

@@ -42,12 +42,14 @@ def test_a_term_added_during_the_talk_is_heard_and_translated(pipeline, speak):
         assert [text.lower().count(term) for text in texts] == [0, 1]
 
 
+@pytest.mark.behaviour(3)
 @pytest.mark.parametrize("terms", [TERMS, MANY], ids=["few", "many"])
 def test_speech_that_only_resembles_the_terms_is_left_alone(transcriber, speak, terms):
     text = "The graph on the front page shows a cube and a small euro state."
     assert "".join(words(transcriber, speak(text), terms)) == text
 
 
+@pytest.mark.behaviour(3)
 def test_silence_and_noise_give_no_term(engines, transcriber, babble):
     noise = np.concatenate([PAUSE, babble(3), PAUSE])
     assert words(transcriber, noise, TERMS) == []

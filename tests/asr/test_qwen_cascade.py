@@ -29,6 +29,7 @@ def text_of(events, kind="source"):
     return "".join(event.text for event in events if event.type == kind)
 
 
+@pytest.mark.behaviour(12)
 @pytest.mark.parametrize("number", range(4))
 def test_each_transcript_is_streamed(trained, pipeline_for, number):
     language, text, samples = trained.clips[number]

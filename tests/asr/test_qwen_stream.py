@@ -137,6 +137,7 @@ def test_the_budget_follows_r2t2():
     assert [*seen, budget.tokens] == [4, 2, 2, 3, 3, 4, 4, 2, 4]
 
 
+@pytest.mark.behaviour(12)
 def test_chinese_is_tidied_and_comes_a_character_at_a_time(listen):
     steps, _ = listen(reciting(CHINESE + "你 好,我用iPhone。\ufffd行!"), SOUND, "zh")
     found = [word.text for step in steps for word in step]
@@ -157,6 +158,7 @@ def test_a_detected_language_is_forced_once_it_has_words(listen):
     assert model.contexts == ["Ada, < asr_text>"]
 
 
+@pytest.mark.behaviour(2)
 def test_a_loop_is_forgotten_with_its_audio(listen):
     loop = "thank you, Thank you. thank you! THANK YOU; thank You then"
     steps, model = listen(reciting(ENGLISH + loop), np.tile(SOUND, 3))

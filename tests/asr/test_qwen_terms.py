@@ -49,6 +49,7 @@ def hear(tiny):
     return run
 
 
+@pytest.mark.behaviour(3)
 @pytest.mark.parametrize("latency", ["low", "balanced", "offline"])
 @pytest.mark.parametrize(
     ("untold", "told", "shown"),
@@ -93,6 +94,7 @@ def test_the_trained_model_names_each_clips_language(trained, engines):
             assert 0.5 < np.exp(list(scores.values())).sum() < 1.001
 
 
+@pytest.mark.behaviour(3)
 def test_terms_in_the_context_of_the_trained_model_are_not_printed(trained, engines):
     settings, (_, text, samples) = sst.load_settings(None, trained.settings), trained.clips[0]
     glossary = sst.Glossary(tuple({"en": (term,)} for term in ("brother", "train")))

@@ -100,6 +100,7 @@ SENTENCES = [
 ]
 
 
+@pytest.mark.behaviour(19)
 @pytest.mark.parametrize(("language", "marked"), SENTENCES)
 def test_the_numbers_of_a_sentence_and_their_values(language, marked):
     cues = cues_of(MARK.sub(r"\1", marked), language)

@@ -49,6 +49,7 @@ def test_any_chunking_gives_the_same_events(pipeline, talk, talk_events, seed, p
     assert timeless(events + session.finish()) == timeless(talk_events)
 
 
+@pytest.mark.behaviour(9)
 def test_sessions_at_once_share_nothing(pipeline, talk, talk_events, speak):
     other = speak("The train to the mountains leaves every hour from the old station.")
     with ThreadPoolExecutor() as pool:
@@ -85,6 +86,7 @@ def test_a_quiet_recording_is_heard(pipeline, talk, said, text_of):
     assert jiwer.wer(plain(said), plain(text_of(pipeline.run(talk / 200)))) <= 0.2
 
 
+@pytest.mark.behaviour(1)
 @pytest.mark.parametrize("level", [0, 0.001, 0.3])
 def test_silence_and_noise_give_no_text(pipeline, level):
     noise = np.random.default_rng(0).standard_normal(8 * SAMPLE_RATE) * level
@@ -100,6 +102,8 @@ def test_a_pause_commits_and_settles_everything(pipeline, speak, text_of):
     assert len(audio) - 512 < session.settled_samples <= len(audio)
 
 
+@pytest.mark.behaviour(7)
+@pytest.mark.behaviour(16)
 def test_a_gap_ends_the_line_and_moves_the_clock(pipeline, talk, check_contract):
     session = pipeline.session()
     events = session.feed(talk[: 2 * SAMPLE_RATE]) + session.gap(60 * SAMPLE_RATE)
@@ -144,6 +148,7 @@ def test_every_preset_works(engines, talk, said, text_of, check_contract, latenc
     assert jiwer.wer(plain(said), plain(text_of(events))) <= 0.2
 
 
+@pytest.mark.behaviour(18)
 @pytest.mark.parametrize(
     ("source", "targets", "message"),
     [("en", ["English"], "source language"), ("en", ["nv"], "Navajo"), ("zu", [], "Zulu")],
@@ -160,6 +165,7 @@ def test_a_lone_word_from_the_very_first_sample_is_heard(pipeline, speak, text):
     assert 0 <= words[0].start_s <= words[0].end_s
 
 
+@pytest.mark.behaviour(6)
 def test_a_pause_gives_the_last_words_and_the_session_goes_on(pipeline, speak, check_contract):
     session, words = pipeline.session(), speak("We built three hundred new schools", pause_s=0)
     events = session.feed(words) + session.pause()

@@ -30,6 +30,7 @@ def languages(events, kind):
     return {event.line: event.lang for event in events if isinstance(event, kind)}
 
 
+@pytest.mark.behaviour(15)
 def test_each_line_follows_the_speech_and_goes_into_the_other_language(events, check_contract):
     check_contract(events)
     assert (events[0].source, events[0].targets) == (None, ("en", "de"))

@@ -40,6 +40,7 @@ def events(labelling, conversation, voices):
     return list(labelling(["de"], voices=voices).run(conversation[0]))
 
 
+@pytest.mark.behaviour(13)
 def test_each_turn_has_its_speakers_slot(events, conversation):
     assert slots_by_word(events, conversation[1]) == ["Speaker01", "Speaker02", "Speaker01"]
 
@@ -73,6 +74,7 @@ def test_how_the_audio_is_cut_changes_nothing(events, labelling, conversation, v
     assert timeless(again + session.finish()) == timeless(events)
 
 
+@pytest.mark.behaviour(13)
 def test_a_speaker_returns_after_ten_minutes(labelling, speak):
     session = labelling().session()
     events = session.feed(speak(INTRODUCTION, BEN)) + session.feed(speak(INTRODUCTION, ADA))
@@ -132,3 +134,12 @@ def test_missing_models_and_voices_are_named(labelling, tmp_path):
         labelling(models=str(tmp_path))
     with pytest.raises(sst.InputError, match="holds no recordings"):
         labelling(voices=str(tmp_path))
+
+
+@pytest.mark.behaviour(9)
+def test_sessions_at_once_know_nothing_of_each_others_voices(labelling, speak):
+    pipeline = labelling()
+    sessions = {voice: pipeline.session() for voice in (ADA, BEN)}
+    events = {voice: sessions[voice].feed(speak(INTRODUCTION, voice)) for voice in sessions}
+    for voice, session in sessions.items():
+        assert {line.slot for line in lines_of(events[voice] + session.finish())} == {"Speaker01"}

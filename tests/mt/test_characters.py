@@ -66,6 +66,7 @@ def test_the_preset_sets_the_step(engines, marian, sentences, monkeypatch, laten
     assert (seen, "".join(piece.text for piece in pieces)) == (steps, sentences[pair][1])
 
 
+@pytest.mark.behaviour(18)
 def test_speech_goes_to_a_model_for_each_target(engines, marian, sentences, speak):
     said, expected = sentences["en", "zh"]
     settings = sst.load_settings(None, [f"mt.models.English-zho={marian}"])

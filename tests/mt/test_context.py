@@ -1,3 +1,5 @@
+import pytest
+
 import sst
 from sst.cascade.translators import History, Translators
 from sst.mt.t5.engine import T5Engine
@@ -6,6 +8,7 @@ from sst.nn.calls import Call
 LINES = ["Good morning.", "Thank you.", "I am here.", "Good night."]
 
 
+@pytest.mark.behaviour(9)
 def test_a_line_is_shown_the_latest_finished_lines_of_its_own_talk(engines, monkeypatch):
     shown = []
     monkeypatch.setattr(T5Engine, "begin", lambda self, earlier: shown.append(earlier) or self)

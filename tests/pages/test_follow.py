@@ -2,6 +2,7 @@
 
 import random
 
+import pytest
 from playwright.sync_api import expect
 
 from sst.events import LineEnd, Source, Target
@@ -17,6 +18,7 @@ UNLOCK = """() => {
 }"""
 
 
+@pytest.mark.behaviour(8)
 def test_a_dead_link_is_shown_and_outlasted_through_a_proxys_errors(page, stage):
     talk = stage.talk(targets=())
     talk.emit(Source(line=1, lang="en", text="One"))

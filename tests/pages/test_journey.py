@@ -61,6 +61,7 @@ def expect_every_line(page, selector, lines):
     expect(page.locator(selector)).to_have_text(lines)
 
 
+@pytest.mark.behaviour(7)
 def test_every_word_arrives_once_through_a_reload_and_a_crash(new_page, site):
     host, overlay = new_page(), new_page()
     audience, booth = new_page(locale="de", **PHONE), new_page()

@@ -40,6 +40,7 @@ def test_a_bad_choice_names_its_cause(api, body, cause):
     assert cause in reply.json()["message"]
 
 
+@pytest.mark.behaviour(6)
 def test_a_pause_gives_the_last_words_and_the_talk_goes_on(api, weather, train, until):
     room, cut = api.create(), weather[:-8_000]  # no silence is left that would end the line
     quiet = {"ended": False, "viewers": 0, "publishing": False, "backlog_s": 0, "lag_s": None}

@@ -69,6 +69,7 @@ def test_frames_sent_just_before_the_end_give_the_same_events(api, weather, weat
     assert room.timeless_events() == weather_room.timeless_events()
 
 
+@pytest.mark.behaviour(7)
 def test_overlap_is_dropped(api, weather, weather_room):
     room = api.create()
     ack = room.send(weather[:40_001]).json()["ack"]
@@ -80,6 +81,7 @@ def test_overlap_is_dropped(api, weather, weather_room):
     assert room.timeless_events() == weather_room.timeless_events()
 
 
+@pytest.mark.behaviour(7)
 def test_a_hole_is_a_gap_and_the_clock_moves_on(api):
     room = api.create()
     room.send(bytes(48_000), "audio/pcm; rate=48000")
@@ -129,6 +131,7 @@ def test_a_truncated_file_is_reported_and_its_start_is_kept(api):
     assert room.end().json() == {"ack": 16_000}
 
 
+@pytest.mark.behaviour(11)
 @pytest.mark.parametrize(
     ("body", "content_type", "status", "cause"),
     [
@@ -188,6 +191,7 @@ def test_text_frames_are_refused(api):
     assert code == 4400
 
 
+@pytest.mark.behaviour(9)
 def test_two_sessions_at_once_share_nothing(api, weather, train, weather_room):
     first, second = api.create(), api.create(targets=[])
     with first.socket() as one, second.socket() as other:

@@ -17,6 +17,7 @@ def test_languages_are_normalised_and_sessions_are_listed_newest_first(api):
     assert not any("token" in name for name in listed[0])
 
 
+@pytest.mark.behaviour(18)
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
@@ -69,3 +70,17 @@ def test_health_metrics_and_unknown_routes(api):
     )
     assert api.get("/nowhere").json() == {"code": "not_found", "message": "Not Found."}
     assert "/v1/sessions/{session_id}/events" in api.get("/openapi.json").json()["paths"]
+
+
+@pytest.mark.behaviour(18)
+@pytest.mark.parametrize("name", ["zh", "zh-CN", "zh_Hans", "中文"])
+def test_any_name_of_chinese_works_on_every_route(api, name):
+    room = api.create(source=name, targets=[])
+    assert api.get(room.path).json()["source"] == room.events()[0]["source"] == "zh"
+    added = api.patch(
+        f"{room.path}/glossary", headers=room.auth, json={"add": [{name: "预算", "en": "budget"}]}
+    )
+    assert added.json()["added"] == [{"zh": ["预算"], "en": ["budget"]}]
+    assert room.transcript(format="vtt", lang=name).status_code == 200
+    assert "en" in api.get("/v1/languages", params={"source": name}).json()["targets"]
+    room.end()

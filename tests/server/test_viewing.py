@@ -13,6 +13,7 @@ from sst.server.records import SessionRecord
 from tests.server.conftest import Room
 
 
+@pytest.mark.behaviour(7)
 def test_a_viewer_who_keeps_reconnecting_gets_each_event_once(api, weather):
     room = api.create()
     seen = []
@@ -88,6 +89,7 @@ def test_bad_queries_name_the_cause(api, route, cause):
     assert cause in reply.json()["message"]
 
 
+@pytest.mark.behaviour(8)
 def test_heartbeats_are_opt_in_and_the_first_marks_the_end_of_the_replay(api, monkeypatch):
     monkeypatch.setattr(heartbeat, "PERIOD_S", 0.02)
     room = api.create()

@@ -117,6 +117,7 @@ def test_clear_words_are_flushed_whatever_the_gate_says():
     assert VOCABULARY.text(tokens) == " the"
 
 
+@pytest.mark.behaviour(2)
 def test_a_loop_is_broken():
     decoder = Scripted(*[(" the", 0.9), (" cat", 0.9)] * 25)
     assert len(complete(prefix_with().flush(decoder, 50))) == 10

@@ -24,6 +24,7 @@ def test_units_join_to_the_text(text, spaced):
     assert "".join(split_units(text, spaced)) == text.rstrip()
 
 
+@pytest.mark.behaviour(12)
 @given(st.text("aäß 你好，。1.😀"), st.booleans())
 def test_no_piece_splits_a_character(text, spaced):
     pieces = Vocabulary(BYTES, 256, spaced).pieces(list(text.encode()))
