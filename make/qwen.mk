@@ -6,7 +6,7 @@ QWEN_ENV := .cache/qwen-reference
 # Without its own list of dependencies, most of which serve its demos and its forced aligner.
 $(QWEN_ENV)/.installed: constraints.txt
 	$(PYTHON) -m venv $(QWEN_ENV)
-	$(QWEN_ENV)/bin/pip install --constraint constraints.txt torch transformers==4.57.6
+	$(QWEN_ENV)/bin/pip install $$(grep ^torch== constraints.txt) transformers==4.57.6
 	$(QWEN_ENV)/bin/pip install --no-deps qwen-asr==0.0.6
 	touch $@
 
