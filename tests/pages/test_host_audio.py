@@ -84,11 +84,14 @@ def test_a_pause_sends_no_sound_and_a_lost_link_loses_none(new_page, api, axe):
     wire.next_frames(10)
     assert not any(b"".join(wire.next_frames(25)))
 
-    visit(new_page(), page.get_by_role("link", name="Audience").get_attribute("href"))
+    reader = new_page()
+    visit(reader, page.get_by_role("link", name="Audience").get_attribute("href"))
+    expect(reader.locator("#status")).to_have_text("Paused")
     expect(page.locator("#viewers")).to_have_text("1")
     axe(page)
     button(page, "Resume").click()
     wire.wait_for(lambda: any(wire.connections[-1][1][-1]))
+    expect(reader.locator("#status")).to_have_text("Live")
     end(page)
     assert_shows_the_stored_text(page, room)
     assert gaps(room) == []

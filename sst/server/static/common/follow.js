@@ -10,7 +10,7 @@ const LAST_RETRY_MS = 4000;
 
 // Resolves with `session.end`, or with null if the session is gone or `signal` aborts.
 //   onEvent(event, isLive)  `isLive` is false for history: before the page opened, or in a long break
-//   onState(state)          "connecting", "live", "lost", "ended" or "deleted"
+//   onState(state)          "connecting", "live", "paused", "behind", "lost", "ended" or "deleted"
 //   onHeartbeat(heartbeat)
 //   tail                    starts that many lines before the end
 export function follow(session, options) {
@@ -86,7 +86,7 @@ class Follower {
     this.#liveAt = Date.now();
     this.#deliverHistory();
     this.#options.onHeartbeat?.(heartbeat);
-    this.#report("live");
+    this.#report(heartbeat.state ?? "live");
   }
 
   #deliverHistory() {
@@ -109,7 +109,7 @@ class Follower {
 
   #wake() {
     if (this.#stream && Date.now() - this.#heardAt < SILENCE_MS / 2) return;
-    if (this.#state === "live") this.#report("connecting");
+    if (this.#state !== "lost") this.#report("connecting");
     this.#connect();
   }
 

@@ -3,6 +3,8 @@
 const WORDS = {
   connecting: "Connecting…",
   live: "Live",
+  paused: "Paused",
+  behind: "Delayed",
   lost: "Reconnecting…",
   ended: "Ended",
   deleted: "Not available",

@@ -6,6 +6,8 @@ import { stash, unstash } from "./stash.js";
 import { Tape } from "./tape.js";
 
 const MARK_MS = 1000; // how often the place is noted, for a page that crashes
+const FIRST_TELL_MS = 1000; // into a pause, when the last sound has reached the server
+const TELL_MS = 10_000; // and again, for a server that has restarted
 
 export class LiveFeed {
   isPaused = false;
@@ -16,6 +18,7 @@ export class LiveFeed {
   #tape = null;
   #publisher = null;
   #markedAt = 0;
+  #tellAt = null;
   #isClosed = false;
 
   // `listeners` has onChange(), onLevel(level) and onFault(message).
@@ -88,9 +91,18 @@ export class LiveFeed {
     this.#tape.record(samples, time, this.isPaused);
     this.#publisher.pump();
     this.#listeners.onLevel(this.isPaused ? null : level(samples));
+    this.#tellOfPause(time);
     if (Math.abs(time - this.#markedAt) < MARK_MS) return;
     this.#markedAt = time;
     this.#session.note({ mark: this.#tape.mark });
+  }
+
+  // So that the audience's pages say so. The next sound ends it.
+  #tellOfPause(time) {
+    this.#tellAt = this.isPaused && !this.isLost ? (this.#tellAt ?? time + FIRST_TELL_MS) : null;
+    if (this.#tellAt === null || time < this.#tellAt) return;
+    this.#tellAt = time + TELL_MS;
+    this.#session.ask("/pause", { method: "POST" }).catch(() => {});
   }
 
   #stopCapturing() {

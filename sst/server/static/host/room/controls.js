@@ -9,9 +9,10 @@ import { attempt, confirmed, say } from "../feedback.js";
 import { persist } from "../waiting.js";
 import { keepAwake } from "./awake.js";
 
-const OWN_STATES = { paused: "Paused", deaf: "Not listening", finishing: "Finishing…" };
+const OWN_STATES = { deaf: "Not listening", finishing: "Finishing…" };
 const ADVICE = {
   paused: "Paused. Nothing that is said now leaves this computer.",
+  behind: "The server is overloaded. Nothing is lost, but the text comes later and in larger steps.",
   deaf: "This page is not listening. Press Resume to carry on from here.",
   lost: "The server cannot be reached. Keep this tab open: it holds up to five minutes of audio, and sends it when the server is back.",
 };
@@ -64,7 +65,7 @@ export class Controls {
   }
 
   setLink(state) {
-    if (this.#link === "lost" && state === "live") this.#feed?.reconnect();
+    if (this.#link === "lost" && state !== "lost") this.#feed?.reconnect();
     this.#link = state;
     this.#show();
   }
@@ -128,7 +129,8 @@ export class Controls {
     if (this.#isFinishing) return "finishing";
     if (this.#isOpening) return "connecting";
     if (!feed.isSending) return "deaf";
-    return feed.isPaused ? "paused" : "live";
+    if (feed.isPaused) return "paused";
+    return this.#link === "behind" ? "behind" : "live";
   }
 
   #show() {
