@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -200,7 +201,7 @@ class LiveSession:
         async with self._turn:
             if last_work and not self.closed.is_set():
                 await self._work(last_work)
-            self.closed.set()
+            self._mark_closed()
 
     async def _work(
         self, work: Callable[[], None], audio_s: float = 0.0, is_upload: bool = False
@@ -236,12 +237,13 @@ class LiveSession:
         log.warning("A session was let go. %s", reason)
         self.closing = reason
         self._cut_off(reason)
-        self.closed.set()
+        self._mark_closed()
         return reason
 
     async def _fail(self, error: Exception) -> Refusal:
         """A failing model or disk ends this session, and no other."""
         log.error("A session failed", exc_info=error)
+        traceback.clear_frames(error.__traceback__)  # they hold the step's memory
         cause = str(error) if isinstance(error, SstError) else f"{type(error).__name__}: {error}"
         self.closing = Refusal(500, "failed", f"The session failed. {cause}")
         self._cut_off(self.closing)
@@ -249,8 +251,12 @@ class LiveSession:
             await asyncio.to_thread(self._recorder.fail, cause)
         except Exception:
             log.exception("The end of a failed session could not be stored")
-        self.closed.set()
+        self._mark_closed()
         return self.closing
+
+    def _mark_closed(self) -> None:
+        self._recorder.release()
+        self.closed.set()
 
     def _wind_up(self, reason: Refusal) -> None:
         for inbox, *_ in self._publishers:

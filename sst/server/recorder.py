@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -17,7 +16,7 @@ from sst.server import glossaries, metrics
 from sst.server.audio.encoding import Encoding
 from sst.server.audio.timeline import Timeline
 from sst.server.journal import Journal
-from sst.server.storage import Lease, Storage
+from sst.server.storage import Lease, LeaseLostError, Storage
 
 Edit = Callable[[Session], list[Event]]
 
@@ -36,12 +35,17 @@ class Recorder:
         self._timeline = Timeline(store.position(self._id))
         self.position = self._timeline.position(self._timeline.clock)
         self._opened: Session | None = None
-        self._is_impatient = self._has_failed = False
+        self._is_impatient = self._has_failed = self._is_released = False
         self._glossary_lock = threading.Lock()  # or an edit could miss a session that is opening
 
-    @cached_property
+    @property
     def _session(self) -> Session:
         """Made on first use, so that a restart loads no model for a room that never returns."""
+        return self._opened or self._open()
+
+    def _open(self) -> Session:
+        if self._is_released:
+            raise LeaseLostError
         journal = self.journal
         resume = Resume(
             next_id=journal.next_id,
@@ -67,7 +71,7 @@ class Recorder:
     @property
     def is_waiting(self) -> bool:
         """Whether work is put off until a model's server is back."""
-        return self._opened is not None and self._opened.is_waiting
+        return (session := self._opened) is not None and session.is_waiting
 
     @property
     def is_behind(self) -> bool:
@@ -81,8 +85,8 @@ class Recorder:
     def stop_waiting(self) -> None:
         """Any thread may call this."""
         self._is_impatient = True
-        if self._opened:
-            self._opened.stop_waiting()
+        if session := self._opened:
+            session.stop_waiting()
 
     def start(self) -> None:
         self._write(self._session.start())
@@ -112,8 +116,8 @@ class Recorder:
         """Any thread may call this. Gives the JSON that was stored."""
         with self._glossary_lock:
             stored = glossaries.save(self._store, self._id, glossary)
-            if self._opened:
-                self._opened.set_glossary(glossary)
+            if session := self._opened:
+                session.set_glossary(glossary)
         return stored
 
     def pause(self) -> None:
@@ -137,6 +141,10 @@ class Recorder:
         """Another thread may still be in a stalled step, which stores nothing after this."""
         self._has_failed = True
         self.journal.end_in_error(message)
+
+    def release(self) -> None:
+        """Frees the models' caches now. A refusal's traceback may keep this object for long."""
+        self._is_released, self._opened = True, None
 
     def _flush(self, reason: Literal["ended", "idle"], message: str) -> SessionEnd:
         self._hear(self._timeline.flush())

@@ -3,6 +3,7 @@
 import asyncio
 import heapq
 import itertools
+import math
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -18,6 +19,7 @@ from sst.server.threads import Threads
 
 TURN_S = 0.4  # the most audio that a session may bring to one turn
 UPLOAD_PATIENCE_S = 5.0
+ASKS_AGAIN_S = 0.005  # by when a session with more audio waiting has asked for its next turn
 _LOOKS = 4  # for a stall. They are counted, or a process that was stopped would seem to have one
 
 
@@ -28,8 +30,13 @@ class StalledError(ModelError):
 
 @dataclass
 class _Turn:
-    patience_s: float
+    audio_s: float
+    is_upload: bool
     place: int | None = None  # a new number each time that it gets one
+
+    @property
+    def patience_s(self) -> float:
+        return UPLOAD_PATIENCE_S if self.is_upload else self.audio_s
 
 
 class Scheduler:
@@ -54,7 +61,7 @@ class Scheduler:
         self, work: Callable[[], None], audio_s: float = 0.0, is_upload: bool = False
     ) -> None:
         """Work that has begun runs on if this is cancelled, or raises `StalledError`."""
-        turn, result = _Turn(UPLOAD_PATIENCE_S if is_upload else audio_s), Future[None]()
+        turn, result = _Turn(audio_s, is_upload), Future[None]()
         job = partial(self._work, turn, work, time.monotonic())
         finish = partial(self._finish, turn, result)
         self._ask(turn, result, partial(self._threads.start, job, finish))
@@ -83,11 +90,22 @@ class Scheduler:
             work()
 
     def _finish(self, turn: _Turn, result: Future[None], error: BaseException | None) -> None:
-        self._give_back(turn)
+        keeps_place = self._would_lose_to_upload(turn)
+        if not keeps_place:
+            self._give_back(turn)
         if error:
             result.set_exception(error)
         else:
             result.set_result(None)
+        if keeps_place:
+            time.sleep(ASKS_AGAIN_S)
+            self._give_back(turn)
+
+    def _would_lose_to_upload(self, turn: _Turn) -> bool:
+        """A full live turn has more behind it, which an upload must not get in before."""
+        with self._lock:
+            is_upload_next = bool(self._waiting) and self._waiting[0][2].is_upload
+        return is_upload_next and math.isclose(turn.patience_s, TURN_S, rel_tol=0.01)
 
     @contextmanager
     def _lent(self, turn: _Turn) -> Iterator[None]:

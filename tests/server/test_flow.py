@@ -37,6 +37,28 @@ def test_a_live_turn_overtakes_waiting_uploads():
     assert order == ["live", "upload", "next upload"]
 
 
+def test_an_upload_does_not_slip_between_the_turns_of_a_live_backlog(monkeypatch):
+    monkeypatch.setattr("sst.server.scheduler.ASKS_AGAIN_S", 0.2)
+    order = []
+
+    async def compete():
+        scheduler, asked = Scheduler(workers=1), threading.Event()
+
+        async def live():
+            await scheduler.run(asked.wait, TURN_S)
+            await scheduler.run(partial(order.append, "live"), TURN_S)
+
+        upload = scheduler.run(partial(order.append, "upload"), TURN_S, is_upload=True)
+        both = asyncio.gather(live(), upload)
+        await asyncio.sleep(0)
+        asked.set()
+        await both
+        scheduler.close()
+
+    asyncio.run(compete())
+    assert order == ["live", "upload"]
+
+
 def test_small_frames_are_gathered_but_a_last_one_is_not_kept_waiting():
     async def frames():
         for _ in range(9):

@@ -1,8 +1,11 @@
 """Overload, stalls and failing models: what is shown, and whom they leave alone."""
 
 import asyncio
+import gc
+import socket
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from itertools import islice
@@ -13,7 +16,7 @@ from sst.config.server import ServerSettings
 from sst.errors import ModelError
 from sst.events import SessionEnd, SessionWarning, Tentative
 from sst.nn.calls import Call, idle
-from sst.server import broadcast
+from sst.server import broadcast, event_stream
 from sst.server.admission import Admission
 from sst.server.audience import Audience
 from sst.server.journal import Journal
@@ -44,11 +47,11 @@ def test_a_live_publisher_falls_behind_and_an_upload_is_only_slowed(
     api, feed, free = serve(), Recorder.feed, threading.Event()
     live, upload = api.create(), api.create()
     monkeypatch.setattr(Recorder, "feed", lambda *given: free.wait(60) and feed(*given))
-    with ThreadPoolExecutor() as threads, live.socket() as socket:
+    with ThreadPoolExecutor() as threads, live.socket() as publisher:
         uploading, began = threads.submit(upload.send, weather), time.monotonic()
         for number in range(200):
             time.sleep(max(began + number * FRAME_S - time.monotonic(), 0))
-            socket.send(FRAME)
+            publisher.send(FRAME)
         backlog_s = metric(api, "sst_backlog_seconds")
         free.set()
         until(lambda: metric(api, "sst_sessions_behind") == 1)
@@ -82,9 +85,9 @@ def test_viewers_are_told_of_a_pause_until_there_is_sound_again(api):
 )
 def test_an_overloaded_server_is_full_from_eight_sessions_on(live, speaking, behind, is_admitted):
     refused = pytest.raises(Refusal, match="behind", check=lambda refusal: refusal.status == 503)
-    with nullcontext() if is_admitted else refused:
-        with Admission(ServerSettings()).new_session(live, speaking, behind):
-            pass
+    place = Admission(ServerSettings()).new_session(live, speaking, behind)
+    with nullcontext() if is_admitted else refused, place:
+        pass
 
 
 @pytest.mark.behaviour(20)
@@ -110,6 +113,50 @@ def test_a_model_that_stalls_or_fails_ends_its_session_and_no_other(
     assert bystander.send(FRAME * 5).status_code == bystander.end().status_code == 200
     free.set()
     assert room.events() == seen
+
+
+@pytest.mark.behaviour(5)
+@pytest.mark.parametrize("fate", ["deleted", "failed"])
+def test_a_session_cut_off_in_mid_speech_frees_its_memory_with_no_collection(
+    api, weather, until, monkeypatch, request, fate
+):
+    room = api.create()
+    room.send(weather[:32_000])
+    flow = api.sessions.custody.held[room.id]._recorder._session._flow
+    recognition = weakref.ref(flow._recognition)
+    del flow
+    request.addfinalizer(gc.enable)
+    gc.disable()
+    with room.socket() as publisher:
+        publisher.recv()
+        if fate == "deleted":
+            room.delete()
+        else:
+            monkeypatch.setattr(Call, "run", lambda call: 1 / 0)
+            publisher.send(weather[32_000:])
+        until(lambda: room.id not in api.sessions.custody.held)
+    until(lambda: recognition() is None)
+
+
+@pytest.mark.behaviour(8)
+@pytest.mark.behaviour(10)
+def test_a_quiet_stream_is_kept_open_and_a_viewer_who_reads_nothing_is_dropped(
+    api, until, monkeypatch
+):
+    monkeypatch.setattr(event_stream, "KEEP_ALIVE_S", 0.05)
+    monkeypatch.setattr(event_stream, "SEND_TIMEOUT_S", 0.2)
+    room, viewers = api.create(), api.sessions.store.viewers
+    journal = api.sessions.custody.held[room.id]._recorder.journal
+    with api.stream("GET", f"{room.path}/events") as reply:
+        assert ": ping" in reply.iter_lines()
+    until(lambda: not viewers[room.id])
+    with socket.create_connection(("127.0.0.1", api.port)) as deaf:
+        deaf.send(f"GET {room.path}/events HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n".encode())
+        until(lambda: viewers[room.id])
+        for _ in range(16):  # more than the sockets' buffers hold
+            journal.write(SessionWarning(code="", message="x" * 2**20))
+        until(lambda: not viewers[room.id])
+    room.delete()
 
 
 def test_a_stalled_step_that_wakes_stores_nothing(tmp_path, pipeline):

@@ -7,18 +7,15 @@ from contextlib import aclosing, suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
-from sse_starlette import EventSourceResponse
 
 from sst.server.batch import Batch, Extras
 from sst.server.broadcast import replay
+from sst.server.event_stream import EventStream
 from sst.server.refusals import stopping
 from sst.server.routes.dependencies import MAX_NUMBER, AllSessions, PublicUrl, Readable
 from sst.server.storage import OutageError
 
 router = APIRouter(prefix="/v1/sessions/{session_id}", tags=["Viewing"])
-
-SEND_TIMEOUT_S = 60  # a viewer who reads nothing for this long is dropped, and may resume
-FLUSH_GRACE_S = 60  # at shutdown a stream stays open for the session's last words
 
 
 async def _admit_viewer(record: Readable, sessions: AllSessions) -> AsyncIterator[None]:
@@ -64,12 +61,12 @@ async def follow_events(
     else:
         return Response(status_code=204)  # the one answer that stops an EventSource for good
     events = shortcut.of(events) if shortcut else events
-    return EventSourceResponse(
-        _framed(events, extras), send_timeout=SEND_TIMEOUT_S, shutdown_grace_period=FLUSH_GRACE_S
-    )
+    return EventStream(_framed(events, extras))
 
 
-async def _framed(batches: AsyncGenerator[Batch, None], extras: Extras) -> AsyncIterator[bytes]:
+async def _framed(
+    batches: AsyncGenerator[Batch, None], extras: Extras
+) -> AsyncGenerator[bytes, None]:
     with suppress(OutageError):  # in a last replay: the viewer reconnects for the rest
         async with aclosing(batches):
             async for batch in batches:
