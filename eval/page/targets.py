@@ -26,7 +26,7 @@ class Target(NamedTuple):
 
 def targets(rows: AllRows) -> Iterator[Target]:
     for what, target, part, judge in _TARGETS:
-        if (part == "cost" and "paced" not in rows[part]) or not rows[part]:
+        if not rows[part]:
             yield Target(what, target, f"not run: `make bench PARTS={part}`", "–", part)
         else:
             measured, is_met = judge(rows[part])

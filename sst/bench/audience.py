@@ -9,6 +9,7 @@ from sst.audio.pacing import PIECE
 from sst.bench import Form, Row, Rows, live
 from sst.bench.client import new_sessions
 from sst.bench.lag import lag_and_quality
+from sst.bench.processes import Process
 from sst.bench.rig import Rig
 from sst.bench.talks import Talk
 from sst.bench.viewer import Viewer
@@ -37,15 +38,16 @@ def delays_ms(arrivals: Sequence[tuple[float, Form]], start: float) -> list[floa
 def _watched(rig: Rig, talk: Talk, count: int) -> Row:
     rig.say(f"viewers of one session: {count}")
 
-    async def session(port: int) -> tuple[list[Viewer], float]:
+    async def session(server: Process, port: int) -> tuple[list[Viewer], float]:
         async with new_sessions(rig, port, 1) as (client,):
             viewers = [await client.add_viewer() for _ in range(count)]
+            server.restart_cpu_time()  # joining is paid once, however long the talk
             start = await client.speak(talk)
             await client.end()
         return viewers, start
 
     with rig.serve(viewers=count) as (server, port):
-        viewers, start = live.against(server, session(port))
+        viewers, start = live.against(server, session(server, port))
         row = server.spent(talk.seconds)
     received = [list(viewer.arrivals()) for viewer in viewers]
     events = [form for _, form in max(received, key=len)]

@@ -19,7 +19,7 @@ def hardware() -> str:
 
 def processor(cpuinfo: str) -> str:
     """With its generation and its int8 instructions: virtual machines give many chips one name."""
-    fields = dict(re.findall(r"^(.+?)\s*: (.+)$", cpuinfo, re.MULTILINE))
+    fields = dict[str, str](re.findall(r"^(.+?)\s*: (.+)$", cpuinfo, re.MULTILINE))
     name, flags = fields.get("model name", platform.machine()), fields.get("flags", "").split()
     if not {"cpu family", "model"} <= set(fields):
         return name

@@ -27,21 +27,24 @@ class Process:
         self.child, self._log = child, log
         self._started = time.monotonic()
         self._watched, self._lock = psutil.Process(child.pid), Lock()
-        self._cpu_s = self._cpu_when_ready = self._mb = self._peak_mb = 0.0
+        self._cpu_s = self._cpu_before = self._mb = self._peak_mb = 0.0
         self.start_up_s = self.rest_mb = 0.0
         self.busy_mb = 0.0  # the most since it was ready
 
     def mark_ready(self) -> None:
         self.start_up_s = time.monotonic() - self._started
-        self._sample()
+        self.restart_cpu_time()
         with self._lock:
-            self._cpu_when_ready = self._cpu_s
             self.rest_mb = self.busy_mb = self._mb
 
-    def busy_s(self) -> float:
-        """CPU seconds since it was ready."""
+    def restart_cpu_time(self) -> None:
         self._sample()
-        return self._cpu_s - self._cpu_when_ready
+        self._cpu_before = self._cpu_s
+
+    def busy_s(self) -> float:
+        """CPU seconds since it was ready, or since the last restart of the count."""
+        self._sample()
+        return self._cpu_s - self._cpu_before
 
     def memory_mb(self) -> float:
         self._sample()

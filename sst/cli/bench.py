@@ -60,7 +60,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--seconds",
         type=_within(float, 1, 3600),
-        default=20,
+        default=30,  # one window of faster-whisper, which pays for the padding of a shorter one
         metavar="S",
         help="the most speech in each run (default: %(default)s)",
     )

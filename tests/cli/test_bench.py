@@ -1,26 +1,51 @@
 """`sst bench` on a few seconds of speech. Nothing here asserts a speed."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sst.bench import start_up
+from sst.bench import plan, start_up
+from sst.bench.peers.environment import Peers
 from sst.bench.report import as_text
+from sst.bench.rig import Rig
+from sst.bench.talks import SHIPPED, recorded
+
+EXTRAS = ("piper", "jiwer", "sacrebleu", "scipy", "omnisteval", "matplotlib")
 
 
-@pytest.fixture(scope="module")
-def sentence(tmp_path_factory, speak, write_wav):
-    path = tmp_path_factory.mktemp("bench") / "sentence.wav"
-    return write_wav(path, speak("The weather is very nice today."))
-
-
-def test_a_trial_of_our_own_parts(command, sentence, tmp_path, monkeypatch):
+def test_a_trial_of_our_own_parts(spawn, tmp_path, monkeypatch):
+    """Side by side, to be quick. The command runs as in an install with no extras."""
+    for extra in EXTRAS:
+        (tmp_path / f"{extra}.py").write_text("raise ImportError")
+    process = spawn(
+        *("bench", "--parts", "stages,sessions,faster-whisper", "--format", "json"),
+        *("--seconds", 2, "--sessions", 2, "--peers", tmp_path),
+        *("--set", "server.store_url=nonsense://", "--set", "server.max_sessions=1"),
+        env={"PYTHONPATH": str(tmp_path)},
+        text=True,
+    )
     monkeypatch.setattr(start_up, "REPEATS", 1)
-    small = ("--sessions", 2, "--viewers", 20, "--minutes", 0.1, "--peers", tmp_path)
-    elsewhere = ("--set", "server.store_url=nonsense://", "--set", "server.max_sessions=1")
-    result = command("bench", sentence, "--parts", "all", "--format", "json", *small, *elsewhere)
-    assert result.status == 0, result.err
-    report = json.loads(result.out)
+    monkeypatch.setattr(plan, "warm_up", lambda rig: None)
+
+    def measure(*parts):
+        rig = Rig(source="en", targets=[], logs=tmp_path / parts[0])
+        small = plan.Plan(parts=parts, seconds=2, sessions=[], viewers=20, minutes=0.1)
+        report = plan.measure(rig, [recorded(SHIPPED, "en")], small, Peers(tmp_path))
+        assert not report["failed"]
+        return {part: report[part] for part in parts}
+
+    with ThreadPoolExecutor() as threads:
+        running = [
+            threads.submit(measure, *parts)
+            for parts in (["viewers"], ["long"], ["start-up", "cost"])
+        ]
+    out, err = process.communicate()
+    assert process.returncode == 0, err
+    assert "[2/2] live sessions at once: 2" in err
+    report = json.loads(out)
+    for each in running:
+        report |= each.result()
 
     stages = report["stages"]
     models = {"recogniser, encoding", "recogniser, decoding", "translator"}
@@ -29,19 +54,18 @@ def test_a_trial_of_our_own_parts(command, sentence, tmp_path, monkeypatch):
     assert report["start-up"]["ready_s"] > 0
     assert all(row["cpu_per_audio_s"] > 0 for row in report["cost"].values())
     (run,) = report["sessions"]["runs"]
-    assert (run["sessions"], run["lag_from"]) == (2, "end_s")
-    assert run["audio_s"] == pytest.approx(2 * report["audio_s"], abs=0.01)
+    assert (run["sessions"], run["audio_s"], run["lag_from"]) == (2, 4, "end_s")
     assert report["viewers"]["watched"]["complete"] == 20
     assert all(row["words"] for row in report["long"].values())
     assert report["long"]["2"]["fresh_cpu_per_audio_s"] > 0
-    assert report["skipped"] == ["faster-whisper", "whisperlivekit"]
+    assert report["skipped"] == ["faster-whisper"]
 
     text = as_text(report)
-    assert all(words in text for words in ("2 at once", "end_s", "--install-peers"))
+    assert all(words in text for words in ("synthetic", "2 at once", "end_s", "--install-peers"))
 
 
-def test_a_model_that_cannot_load_is_named(command, sentence, tmp_path):
-    result = command("bench", sentence, "--set", f"asr.adapter={tmp_path / 'absent'}")
+def test_a_model_that_cannot_load_is_named(command, tmp_path):
+    result = command("bench", "--set", f"asr.adapter={tmp_path / 'absent'}")
     assert (result.status, result.out) == (2, "")
     assert "absent" in result.err.splitlines()[-1]
 
@@ -61,15 +85,3 @@ def test_bad_input_is_refused(command, words, cause):
     result = command("bench", *words)
     assert result.status == 2
     assert cause in result.err
-
-
-def test_a_bare_install_has_speech_to_measure_with(spawn, tmp_path):
-    for extra in ("piper", "jiwer", "sacrebleu", "scipy", "omnisteval", "matplotlib"):
-        (tmp_path / f"{extra}.py").write_text("raise ImportError")
-    words = "bench", "--parts", "stages", "--seconds", 3
-    process = spawn(*words, env={"PYTHONPATH": str(tmp_path)}, text=True)
-    out, err = process.communicate()
-    assert process.returncode == 0, err
-    assert "3 s of synthetic speech" in out
-    assert "translator" in out
-    assert "[1/1] the cost of each stage" in err
