@@ -72,6 +72,7 @@ class Rolling(Recognition, Generic[D]):
 
     _closing_silence: int  # samples that tell the model that the speech is over
     _most_ease = float("inf")
+    _looks_ahead = True  # decodes past the first doubtful token
 
     def __init__(
         self, vocabulary: Vocabulary, settings: AsrSettings, origin: int, first_due: int
@@ -93,7 +94,7 @@ class Rolling(Recognition, Generic[D]):
 
     @property
     def tail(self) -> str:
-        return self._vocabulary.text(self._prefix.tail)
+        return self._vocabulary.text(self._prefix.outlook)
 
     @property
     def is_due(self) -> bool:
@@ -121,10 +122,10 @@ class Rolling(Recognition, Generic[D]):
             decoder,
             self._budget(is_last=False),
             ease,
-            look_ahead=True,
+            look_ahead=self._looks_ahead,
             trust_punctuation=self._settings.trust_punctuation,
         )
-        self._stalled_steps = 0 if tokens or not self._prefix.tail else self._stalled_steps + 1
+        self._stalled_steps = 0 if tokens or not self._prefix.outlook else self._stalled_steps + 1
         words = self._words(tokens, decoder)
         return words + (yield from self._move_on(decoder))
 

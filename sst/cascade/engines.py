@@ -21,7 +21,7 @@ Decoding = TypeVar("Decoding", bound=DecodingSettings)
 T = TypeVar("T")
 
 # Streams read these, and engines do not: sessions that differ only in them share an engine.
-_PER_STREAM = {"policy", "tau", "k", "rollback", "step", "step_ms", "revisit_s"}
+_PER_STREAM = {"policy", "tau", "k", "rollback", "step", "step_ms", "revisit_s", "whole_tail"}
 
 
 class Engines:

@@ -19,6 +19,7 @@ class AsrSettings(DecodingSettings):
         0.64, ge=0.64, le=30, description="Whisper encodes this much anew at each step"
     )
     check_language: bool = Field(True, description="warn of speech in another language")
+    whole_tail: bool = Field(False, description="Whisper decodes past the first doubtful token")
     # These three are for R2T2 and Qwen3-ASR.
     lookahead_ms: int = Field(0, ge=0, le=4000, description="more audio before the first step")
     hotwords: Annotated[str, BeforeValidator(_joined)] = Field(

@@ -1,6 +1,7 @@
 """`Ops` that record an ONNX graph. A tensor is the name of a node's output."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,15 @@ _LAST = 2**62
 # Without VNNI, x86 adds pairs of u8 x s8 products in 16 bits; wider weights would saturate.
 _WEIGHT_LIMIT = 64
 _BLOCK = 128
+_MOST_BANDS = 128
 
 
 def trace(network: Network, weights: Mapping[str, Array], precision: Precision) -> onnx.ModelProto:
     ops, inputs = OnnxOps(weights, precision), _Inputs()
     outputs = network(ops, inputs)
-    ops.nodes += [helper.make_node("Identity", [x], [f"out.{name}"]) for name, x in outputs.items()]
+    renamed = {x: f"out.{name}" for name, x in outputs.items()}  # an Identity node would copy
+    for names in (names for node in ops.nodes for names in (node.input, node.output)):
+        names[:] = [renamed.get(name, name) for name in names]
     graph = helper.make_graph(
         ops.nodes,
         "network",
@@ -54,20 +58,19 @@ class OnnxOps:
         return f"{name}.weight" in self._weights
 
     def linear(self, x: str, name: str) -> str:
-        weight = self._weights[f"{name}.weight"]
-        if self._precision == "float32" or weight.size < LARGE_LAYER:
-            y = self._node("MatMul", x, weight.T)
-        elif self._precision == "int8-blocks":
-            y = self._blockwise_product(x, weight)
-        else:
-            y = self._int8_product(x, weight)
-        bias = self._weights.get(f"{name}.bias")
-        return y if bias is None else self._node("Add", y, bias)
+        return self._dense(x, self._weights[f"{name}.weight"], name, self._precision)
 
     def conv(self, x: str, name: str, stride: int) -> str:
-        x = self._node("Transpose", x, perm=[1, 2, 0])
-        y = self._node("Conv", x, *self._affine(name), strides=[stride])
-        return self._node("Transpose", y, perm=[2, 0, 1])
+        weight = self._weights[f"{name}.weight"].transpose(0, 2, 1)
+        taps = weight.shape[1]
+        shifted = [
+            self._node("Slice", x, [tap], [tap + 1 - taps or _LAST], [0], [stride])
+            for tap in range(taps)
+        ]
+        # A spectrum's few bands are cheap, and too fine for 8 bits.
+        precision = self._precision if weight.shape[2] > _MOST_BANDS else "float32"
+        spans = self.concat(shifted, -1)
+        return self._dense(spans, weight.reshape(len(weight), -1), name, precision)
 
     def layer_norm(self, x: str, name: str) -> str:
         return self._node("LayerNormalization", x, *self._affine(name), epsilon=1e-5)
@@ -104,7 +107,7 @@ class OnnxOps:
         return self._node("Gather", self._node("Flatten", x, axis=2), indices)
 
     def column(self, x: str, index: int) -> str:
-        return self._slice(x, index, index + 1)
+        return self._node("Slice", x, [index], [index + 1], [-1])
 
     def largest(self, x: str, count: int) -> str:
         values = self._node("TopK", x, [count])
@@ -112,30 +115,71 @@ class OnnxOps:
         return values
 
     def attend(
-        self, q: str, k: str, v: str, bias: str, scale: float, sinks: str | None = None
+        self,
+        q: str,
+        k: str,
+        v: str,
+        bias: str,
+        scale: float,
+        sinks: str | None = None,
+        past: tuple[str, str] | None = None,
     ) -> str:
-        return self.attend_watched(q, k, v, bias, scale, sinks)[0]
+        return self._attention(q, k, v, bias, scale, sinks, past)[0]
 
     def attend_watched(
         self, q: str, k: str, v: str, bias: str, scale: float, sinks: str | None = None
     ) -> tuple[str, str]:
-        q = self._node("Transpose", q, perm=[1, 2, 0, 3])
-        # transBatchB reads the time-major caches in place.
-        scores = self.add(self._product(q, k, alpha=scale, transB=1, transBatchB=1), bias)
-        if f"{sinks}.key" not in self._weights:
-            weights = self.softmax(scores)
-            return self._time_major(self._product(weights, v, transBatchB=1)), weights
-        key, value, prior = (self._weights[f"{sinks}.{part}"] for part in ("key", "value", "prior"))
-        sunk = self._node("Add", self._product(q, key, alpha=scale, transB=1), prior)
-        both = self.softmax(self.concat([sunk, scores], -1))
-        count = key.shape[-2]
-        weights = self._slice(both, count, _LAST)
-        from_sinks = self._product(self._slice(both, 0, count), value)
-        mixed = self.add(self._product(weights, v, transBatchB=1), from_sinks)
-        return self._time_major(mixed), weights
+        return self._attention(q, k, v, bias, scale, sinks, None)
 
     def pool(self, weights: str, bins: str) -> str:
         return self._time_major(self._node("MatMul", weights, bins))
+
+    def _attention(
+        self,
+        q: str,
+        k: str,
+        v: str,
+        bias: str,
+        scale: float,
+        sinks: str | None,
+        past: tuple[str, str] | None,
+    ) -> tuple[str, str]:
+        """Scores are joined, and not keys or values, which would copy the caches."""
+        q = self._node("Transpose", q, perm=[1, 2, 0, 3])
+        parts: list[tuple[str | Array, str | Array, str | Array | None]] = [(k, v, bias)]
+        if past:
+            parts.append((*past, None))
+        if f"{sinks}.key" in self._weights:
+            key, value, prior = (self._weights[f"{sinks}.{x}"] for x in ("key", "value", "prior"))
+            parts.append((key.transpose(2, 0, 1, 3), value.transpose(2, 0, 1, 3), prior))
+        scores = []
+        for keys, _, added in parts:  # transBatchB reads the time-major caches in place
+            score = self._product(q, keys, alpha=scale, transB=1, transBatchB=1)
+            scores.append(score if added is None else self._node("Add", score, added))
+        weights = self._joint_softmax(scores)
+        mixes = (
+            self._product(share, values, transBatchB=1)
+            for share, (_, values, _) in zip(weights, parts, strict=True)
+        )
+        return self._time_major(reduce(self.add, mixes)), weights[0]
+
+    def _joint_softmax(self, scores: Sequence[str]) -> list[str]:
+        if len(scores) == 1:
+            return [self.softmax(scores[0])]
+        sizes = self.concat([self._node("Shape", x, start=-1) for x in scores], 0)
+        first = self._node("Split", self.softmax(self.concat(scores, -1)), sizes, axis=-1)
+        self.nodes[-1].output.extend(f"{first}.{part}" for part in range(1, len(scores)))
+        return list(self.nodes[-1].output)
+
+    def _dense(self, x: str, weight: Array, name: str, precision: Precision) -> str:
+        if precision == "float32" or weight.size < LARGE_LAYER:
+            y = self._node("MatMul", x, weight.T)
+        elif precision == "int8-blocks" and weight.shape[1] % _BLOCK == 0:
+            y = self._blockwise_product(x, weight)
+        else:
+            y = self._int8_product(x, weight)
+        bias = self._weights.get(f"{name}.bias")
+        return y if bias is None else self._node("Add", y, bias)
 
     def _int8_product(self, x: str, weight: Array) -> str:
         """Each row of `x` and of `weight` has its own scale, so rows never affect one another."""
@@ -166,9 +210,6 @@ class OnnxOps:
 
     def _product(self, x: str, y: str | Array, **attributes: Any) -> str:
         return self._node("FusedMatMul", x, y, domain=_CONTRIB, **attributes)
-
-    def _slice(self, x: str, start: int, stop: int) -> str:
-        return self._node("Slice", x, [start], [stop], [-1])
 
     def _time_major(self, x: str) -> str:
         return self._node("Reshape", self._node("Transpose", x, perm=[2, 0, 1, 3]), [0, 0, -1])

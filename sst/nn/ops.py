@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 T = TypeVar("T")
-# `int8` has a scale for each row. Blocks are slower, and suit models with outlying activations.
+# `int8` has a scale for each row. Blocks bear outlying activations, and are faster up to 8 rows.
 Precision: TypeAlias = Literal["float32", "int8", "int8-blocks"]
 LARGE_LAYER = 100_000  # weights; smaller layers gain nothing from lower precision
 
@@ -44,10 +44,20 @@ class Ops(Protocol[T]):
     def largest(self, x: T, count: int) -> T:
         """The `count` largest values of each row, in falling order."""
 
-    def attend(self, q: T, k: T, v: T, bias: T, scale: float, sinks: str | None = None) -> T:
+    def attend(
+        self,
+        q: T,
+        k: T,
+        v: T,
+        bias: T,
+        scale: float,
+        sinks: str | None = None,
+        past: tuple[T, T] | None = None,
+    ) -> T:
         """Attention. `bias` broadcasts to `[batch, heads, queries, keys]`.
 
         `sinks` names learned keys and values that are attended too, if the adapter has them.
+        `past` has further keys and values, which no bias hides.
         """
 
     def attend_watched(

@@ -87,8 +87,18 @@ class TorchOps:
         return x.topk(count).values
 
     def attend(
-        self, q: Tensor, k: Tensor, v: Tensor, bias: Tensor, scale: float, sinks: str | None = None
+        self,
+        q: Tensor,
+        k: Tensor,
+        v: Tensor,
+        bias: Tensor,
+        scale: float,
+        sinks: str | None = None,
+        past: tuple[Tensor, Tensor] | None = None,
     ) -> Tensor:
+        if past and len(past[0]):
+            bias = functional.pad(bias.expand(-1, -1, -1, len(k)), (len(past[0]), 0))
+            k, v = torch.cat([past[0], k]), torch.cat([past[1], v])
         q, k, v, bias = self._operands(q, k, v, bias, sinks)
         return _time_major(functional.scaled_dot_product_attention(q, k, v, bias, scale=scale))
 

@@ -65,6 +65,10 @@ class Decoder:
         self._seen: list[int] = []
         self._watched: list[Array] = []
 
+    def follow(self, earlier: "Decoder") -> None:
+        """Keep the forced tokens' states from a decoder over less of the same input."""
+        self._seen, self._caches, self._watched = earlier._seen, earlier._caches, earlier._watched
+
     def predict(self, tokens: Sequence[int], guess: Sequence[int]) -> Calls[list[Prediction]]:
         """What follows `tokens`, and then each token of `guess`, from one parallel pass."""
         wanted = [*self._prompt, *tokens, *guess]
@@ -83,4 +87,8 @@ class Decoder:
 
     def watched(self, count: int) -> Array:
         """What was seen as each of the first `count` tokens was predicted."""
-        return np.array(self._watched[len(self._prompt) - 1 :][:count])
+        rows = self._watched[len(self._prompt) - 1 :][:count]
+        seen = np.zeros((len(rows), len(self._watched[-1])), np.float32)
+        for padded, row in zip(seen, rows, strict=True):  # those that were kept saw less input
+            padded[: len(row)] = row
+        return seen

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sst.nn.calls import Calls
-from sst.stable.decoder import AnyDecoder, GreedyDecoder, Prediction, Run
+from sst.stable.decoder import AnyDecoder, Prediction, Run
 from sst.stable.guide import Guide, Place
 from sst.stable.units import Vocabulary
 
@@ -27,6 +27,7 @@ class Draft:
     breaks: list[bool] = field(default_factory=list)
     runner_up: list[int] = field(default_factory=list)  # the token that was turned down, if any
     text: str = ""
+    is_cut_short: bool = False  # whether the decoder itself would have written the runner-up
 
     def confident(self, floor: float) -> int:
         """How many tokens come before the first whose Δ is below `floor`."""
@@ -58,7 +59,7 @@ def write_draft(
         for prediction, guessed in run:
             followers = vocabulary.followers(tokens)
             draft.breaks.append(
-                followers is not None and prediction.probs.sum(where=followers) >= _SURE_OF_BREAK
+                followers is not None and (prediction.probs * followers).sum() >= _SURE_OF_BREAK
             )
             token, margin, is_possible = _best(prediction, vocabulary, tokens, not draft.tokens)
             delta = margin if prediction.wait is None else 1 - 2 * prediction.wait
@@ -75,6 +76,7 @@ def write_draft(
                     goes_on = (goes_on or floor is None) and len(tokens) < budget
             if not goes_on:
                 draft.runner_up, draft.text = [token], vocabulary.text(draft.tokens)
+                draft.is_cut_short = margin >= 0 and is_possible and len(tokens) < budget
                 return draft
             written = (steered or vocabulary.closers.get(token, [token]))[: budget - len(tokens)]
             tokens += written
@@ -95,7 +97,7 @@ def predictions_after(
     decoder: AnyDecoder, tokens: Sequence[int], guess: Sequence[int], room: int
 ) -> Calls[Run]:
     """From either kind of decoder: at least one, and no more than `room` + 1 are needed."""
-    if isinstance(decoder, GreedyDecoder):
+    if hasattr(decoder, "run"):  # `isinstance` is slow with a protocol
         return (yield from decoder.run(tuple(tokens), room + 1))
     predictions = yield from decoder.predict(tokens, guess[:room])
     return zip(predictions, [*guess[:room], None], strict=True)

@@ -30,6 +30,7 @@ class StablePrefix:
         self._vocabulary, self._settings, self._may_be_empty = vocabulary, settings, may_be_empty
         self.tokens: list[int] = []
         self.tail: list[int] = []  # decoded at the last step, and not committed
+        self.outlook: list[int] = []  # the tail, and a next token that only τ turned down
         self.suspects_noise = False  # if so, only a sure decoder may begin the text
         self.guide: Guide | None = None
         self._guess: list[int] = []
@@ -118,5 +119,6 @@ class StablePrefix:
             count = 0
         committed, self.tail = draft.tokens[:count], draft.tokens[count:]
         self._guess = self.tail + draft.runner_up
+        self.outlook = self._guess if draft.is_cut_short else self.tail
         self.tokens += committed
         return committed

@@ -228,3 +228,11 @@ def test_digits_and_punctuation_can_still_loop(pattern, most):
     vocabulary = Vocabulary([b"", *(c.encode() for c in pattern)], 0, spaced=True)
     decoder = Reciting(list(range(1, len(pattern) + 1)) * 60, len(vocabulary))
     assert len(complete(write_draft(decoder, vocabulary, [], [], 99, 0, True)).tokens) == most
+
+
+def test_the_outlook_has_the_token_that_only_tau_turned_down():
+    prefix = prefix_with(tau=0.4)
+    advance(prefix, Scripted(*SENTENCE, gated=True))
+    assert (prefix.tail, VOCABULARY.text(prefix.outlook)) == ([], " sat")
+    advance(prefix, Scripted(*SENTENCE[:2], gated=True))
+    assert prefix.outlook == []

@@ -29,8 +29,8 @@ class WhisperEngine:
         found = find_adapter(adapter, base, Path(model).name)
         self.is_tuned = found is not None
         self.description = f"{model}+{found.fingerprint()}" if found else model
-        halves = network.encode, network.decode
-        self.encode, self.decode = runtime.programs(base, found, "int8", *halves)
+        (self.encode,) = runtime.programs(base, found, "int8", network.encode)
+        (self.decode,) = runtime.programs(base, found, "int8-blocks", network.decode)
         self._runtime, self._on_demand = runtime, Shared()
 
     def prepare(

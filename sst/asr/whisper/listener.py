@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sst.asr.whisper import features
-from sst.asr.whisper.model import FRAMES_PER_S, LOOKAHEAD_FRAMES, PADDED_FRAMES
+from sst.asr.whisper.model import FRAMES_PER_S, LOOKAHEAD_FRAMES, PADDED_FRAMES, WINDOW_FRAMES
 from sst.audio import Samples
 from sst.nn.calls import Call, Calls
 from sst.nn.ops import Array
@@ -34,7 +34,8 @@ class Listener:
         self._prompt = self._model.prompt(language)
         self._caches = self._model.empty_caches(self._model.network.audio_caches, 1)
         self._peak = -np.inf
-        self._frames = 0
+        self._frames = self._encoded = 0
+        self._decoder: Decoder | None = None
 
     def hear(self, samples: Samples) -> Calls[Decoder]:
         """A decoder for the whole window, `samples`, that watches its alignment."""
@@ -48,21 +49,36 @@ class Listener:
         self._peak, self._frames = max(self._peak, mel.max()), frames
         inputs = model.encoder_inputs([features.normalise(mel, self._peak)], first)
         inputs |= {name: cache[:first] for name, cache in self._caches.items()}
-        self._caches = yield Call(self._engine.encode, inputs)
+        self._keep((yield Call(self._engine.encode, inputs)), first, stop)
 
         def alignment(outputs: Mapping[str, Array]) -> Array:
             return model.alignment(outputs)[..., :frames]
 
-        return Decoder(
+        decoder = Decoder(
             self._engine.decode,
             partial(model.decoder_inputs, frames=stop),
-            {name: self._caches[name] for name in model.network.memories},
+            {name: self._caches[name][:stop] for name in model.network.memories},
             model.empty_caches(model.network.text_caches, 1),
             self._prompt,
             alignment,
         )
+        if self._decoder and first:
+            decoder.follow(self._decoder)
+        self._decoder = decoder
+        return decoder
 
     def no_speech(self) -> Calls[float]:
         """Whisper's own probability that what it last heard holds no speech."""
-        outputs = yield Call(self._engine.decode, self._model.opening_inputs(self._caches))
+        caches = {name: cache[: self._encoded] for name, cache in self._caches.items()}
+        outputs = yield Call(self._engine.decode, self._model.opening_inputs(caches))
         return float(outputs["probs"][0, self._model.no_speech_token])
+
+    def _keep(self, encoded: Mapping[str, Array], first: int, stop: int) -> None:
+        """In place: a step that copied the caches would spend a tenth of its time on that."""
+        for name, new in encoded.items():
+            if len(cache := self._caches[name]) < stop:
+                room = max(stop + FRAMES_PER_S, WINDOW_FRAMES + FRAMES_PER_S // 2)
+                self._caches[name] = np.empty((room, *new.shape[1:]), np.float32)
+                self._caches[name][:first] = cache[:first]
+            self._caches[name][first:stop] = new
+        self._encoded = stop

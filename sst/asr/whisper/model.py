@@ -18,6 +18,7 @@ from sst.stable.units import Vocabulary
 
 FRAMES_PER_S = SAMPLE_RATE // FRAME
 PADDED_FRAMES = 1500
+WINDOW_FRAMES = 10 * FRAMES_PER_S  # at which a live window rolls; its caches take 25 MB
 # A frame is encoded again at each step until this many follow it, at least: `asr.revisit_s`.
 LOOKAHEAD_FRAMES = 32
 CUT_MARGIN_FRAMES = 1  # a window that rolls starts this far before a word

@@ -28,7 +28,7 @@ class WhisperNetwork:
 
     @property
     def audio_caches(self) -> list[str]:
-        """What `encode` takes for the frames before `mel`, and gives back with those of `mel`."""
+        """What `encode` gives for the frames of `mel`. It reads its own for those before."""
         return _cache_names("audio", self.encoder_layers) + self.memories
 
     @property
@@ -46,12 +46,18 @@ class WhisperNetwork:
         x = ops.add(ops.gelu(ops.conv(x, "model.encoder.conv2", 2)), inputs["positions"])
         for index in range(self.encoder_layers):
             layer = f"model.encoder.layers.{index}"
-            x = self._self_attention(ops, x, layer, f"audio{index}", inputs, outputs)
+            cache = f"audio{index}"
+            q, k, v = self._projected(ops, x, layer)
+            outputs |= {f"{cache}.k": k, f"{cache}.v": v}
+            past = inputs[f"{cache}.k"], inputs[f"{cache}.v"]
+            mixed = ops.attend(q, k, v, inputs["mask"], _SCALE, f"sinks.{cache}", past)
+            x = ops.add(x, ops.linear(mixed, f"{layer}.self_attn.out_proj"))
             x = _feed_forward(ops, x, layer)
         x = ops.layer_norm(x, "model.encoder.layer_norm")
         for index in range(self.decoder_layers):
-            attention = f"model.decoder.layers.{index}.encoder_attn"
-            self._extend(ops, x, attention, f"memory{index}", inputs, outputs)
+            for part in "kv":
+                name = f"model.decoder.layers.{index}.encoder_attn.{part}_proj"
+                outputs[f"memory{index}.{part}"] = self._heads(ops, x, name)
         return outputs
 
     def decode(self, ops: Ops[T], inputs: Mapping[str, T]) -> dict[str, T]:
@@ -59,10 +65,16 @@ class WhisperNetwork:
         x, focus = inputs["embedded"], []
         for index in range(self.decoder_layers):
             layer = f"model.decoder.layers.{index}"
-            x = self._self_attention(ops, x, layer, f"text{index}", inputs, outputs)
+            cache = f"text{index}"
+            q, k, v = self._projected(ops, x, layer)
+            k = outputs[f"{cache}.k"] = ops.concat([inputs[f"{cache}.k"], k], 0)
+            v = outputs[f"{cache}.v"] = ops.concat([inputs[f"{cache}.v"], v], 0)
+            mixed = ops.attend(q, k, v, inputs["mask"], _SCALE)
+            x = ops.add(x, ops.linear(mixed, f"{layer}.self_attn.out_proj"))
+
             normed = ops.layer_norm(x, f"{layer}.encoder_attn_layer_norm")
             heard, weights = ops.attend_watched(
-                ops.split_heads(ops.linear(normed, f"{layer}.encoder_attn.q_proj"), self.heads),
+                self._heads(ops, normed, f"{layer}.encoder_attn.q_proj"),
                 inputs[f"memory{index}.k"],
                 inputs[f"memory{index}.v"],
                 inputs["memory_mask"],
@@ -78,22 +90,13 @@ class WhisperNetwork:
         focus_rows = ops.rows(ops.concat(focus, -1), inputs["rows"])
         return outputs | gate.predict(ops, state, logits, focus_rows, self.eos)
 
-    def _self_attention(
-        self, ops: Ops[T], x: T, layer: str, cache: str, past: Mapping[str, T], out: dict[str, T]
-    ) -> T:
+    def _projected(self, ops: Ops[T], x: T, layer: str) -> list[T]:
+        """Self-attention's queries, keys and values."""
         normed = ops.layer_norm(x, f"{layer}.self_attn_layer_norm")
-        self._extend(ops, normed, f"{layer}.self_attn", cache, past, out)
-        query = ops.split_heads(ops.linear(normed, f"{layer}.self_attn.q_proj"), self.heads)
-        keys, values = out[f"{cache}.k"], out[f"{cache}.v"]
-        mixed = ops.attend(query, keys, values, past["mask"], _SCALE, sinks=f"sinks.{cache}")
-        return ops.add(x, ops.linear(mixed, f"{layer}.self_attn.out_proj"))
+        return [self._heads(ops, normed, f"{layer}.self_attn.{part}_proj") for part in "qkv"]
 
-    def _extend(
-        self, ops: Ops[T], x: T, layer: str, cache: str, past: Mapping[str, T], out: dict[str, T]
-    ) -> None:
-        for part in "kv":
-            new = ops.split_heads(ops.linear(x, f"{layer}.{part}_proj"), self.heads)
-            out[f"{cache}.{part}"] = ops.concat([past[f"{cache}.{part}"], new], 0)
+    def _heads(self, ops: Ops[T], x: T, name: str) -> T:
+        return ops.split_heads(ops.linear(x, name), self.heads)
 
 
 def _feed_forward(ops: Ops[T], x: T, layer: str) -> T:

@@ -1,4 +1,4 @@
-"""Whisper's side of the loop: a 12 s window, cut at a word that its attention has placed."""
+"""Whisper's side of the loop: a 10 s window, cut at a word that its attention has placed."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ from sst.asr.stream import Rolling, Word
 from sst.asr.timing import ATTENTION_LEAD_S, token_spans
 from sst.asr.whisper.features import FRAME
 from sst.asr.whisper.listener import Listener
-from sst.asr.whisper.model import CUT_MARGIN_FRAMES, FRAMES_PER_S
+from sst.asr.whisper.model import CUT_MARGIN_FRAMES, FRAMES_PER_S, WINDOW_FRAMES
 from sst.asr.window import Placed, first_kept
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.speech import ONSET
@@ -22,10 +22,9 @@ from sst.stable.units import is_punctuation
 if TYPE_CHECKING:
     from sst.asr.whisper.engine import WhisperEngine
 
-_WINDOW_FRAMES = 12 * FRAMES_PER_S
 _OFFLINE_WINDOW_FRAMES = 24 * FRAMES_PER_S
 _SHORTEST_FIRST_STEP = 24 * FRAME
-_LONGEST_KEPT_FRAMES = 9 * FRAMES_PER_S
+_LONGEST_KEPT_FRAMES = 8 * FRAMES_PER_S
 _RESTART_SILENCE = 8 * FRAME
 _LIKE_NOISE = 0.12  # clear speech scores about 0.05, and distant speech up to 0.2
 _STUCK_S = 2.0  # longer than the pause that ends a stretch of speech
@@ -41,6 +40,7 @@ class WhisperRecognition(Rolling[Decoder]):
         self._engine, self.language = engine, language
         self._listener = Listener(engine, language, settings.revisit_s)
         self._is_offline = settings.policy == "offline"
+        self._looks_ahead = settings.whole_tail or settings.policy != "tau"
         first_due = max(settings.step_ms * SAMPLE_RATE // 1000, _SHORTEST_FIRST_STEP)
         if self._is_offline:
             first_due = _OFFLINE_WINDOW_FRAMES * FRAME
@@ -81,7 +81,7 @@ class WhisperRecognition(Rolling[Decoder]):
         return min(by_time, self._engine.model.max_tokens - _PROMPT_ROOM)
 
     def _move_on(self, decoder: Decoder) -> Calls[list[Word]]:
-        is_full = self._length >= _WINDOW_FRAMES * FRAME
+        is_full = self._length >= WINDOW_FRAMES * FRAME
         words = []
         if self._is_stuck:
             cut = round(self.spoken_until_s * SAMPLE_RATE) - self._origin
@@ -98,7 +98,7 @@ class WhisperRecognition(Rolling[Decoder]):
         """Whisper sometimes takes its text for finished while the speech goes on, most often where
         another voice cuts into a sentence. Only a window without that text gets it going again."""
         unexplained_s = (self._origin + self._length) / SAMPLE_RATE - self.spoken_until_s
-        return bool(self._prefix.tokens) and not self._prefix.tail and unexplained_s > _STUCK_S
+        return bool(self._prefix.tokens) and not self._prefix.outlook and unexplained_s > _STUCK_S
 
     def _roll(self, decoder: Decoder) -> Calls[list[Word]]:
         frames, words = self._length // FRAME, []

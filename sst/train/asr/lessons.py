@@ -85,7 +85,8 @@ def _group(
         peaks = [max(peak, mel.max()) for peak, mel in zip(peaks, mels, strict=True)]
         inputs = model.encoder_inputs(list(map(features.normalise, mels, peaks)), settled)
         past = {name: cache.detach()[:settled] for name, cache in caches.items()}
-        caches = student.run(network.encode, {**inputs, **past})
+        encoded = student.run(network.encode, {**inputs, **past})
+        caches = {name: torch.cat([past[name], new]) for name, new in encoded.items()}
 
         since = min(before, now - _RECENT_FRAMES) if before else forced_until
         asked = [_ask(window, now, since, network.eos) for window in windows]

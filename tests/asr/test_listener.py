@@ -1,0 +1,46 @@
+"""A step reuses what the steps before it computed."""
+
+import numpy as np
+import pytest
+
+from sst.asr.whisper.engine import DEFAULT_MODEL, WhisperEngine
+from sst.asr.whisper.features import FRAME
+from sst.asr.whisper.listener import Listener
+from sst.nn.calls import complete
+from sst.nn.runtime import Runtime
+
+SAID = " The weather is lovely today, and we are going for a long walk in the hills."
+
+
+@pytest.fixture(scope="module")
+def engine():
+    return WhisperEngine(DEFAULT_MODEL, "auto", Runtime("cpu", 1))
+
+
+def test_a_step_reads_only_the_last_forced_token_and_predicts_as_a_fresh_one(engine, speak):
+    samples = speak(SAID)
+    tokens = engine.model.tokenizer.encode(SAID, add_special_tokens=False).ids
+    forced, rest = tokens[:4], tokens[4:-1]
+    listener = Listener(engine, "en")
+    complete(complete(listener.hear(samples[: 130 * FRAME])).predict(forced, []))
+
+    decoder = complete(listener.hear(samples))
+    assert len(next(decoder.predict(forced, [])).inputs["embedded"]) == 1
+    fresh = complete(Listener(engine, "en").hear(samples))
+    ours, expected = (
+        [prediction.probs.argmax() for prediction in complete(each.predict(forced, rest))]
+        for each in (decoder, fresh)
+    )
+    assert ours == expected
+    assert decoder.watched(len(tokens)).shape == fresh.watched(len(tokens)).shape
+
+
+def test_caches_that_outgrow_their_room_keep_their_frames(engine, speak):
+    samples, name = speak(SAID * 5), engine.model.network.memories[0]
+    listener = Listener(engine, "en")
+    early, late = (
+        next(complete(listener.hear(heard)).predict([], [])).inputs[name].copy()
+        for heard in (samples[: 200 * FRAME], samples)
+    )
+    assert len(late) > 800
+    np.testing.assert_array_equal(late[:150], early[:150])
