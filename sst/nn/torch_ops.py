@@ -100,7 +100,8 @@ class TorchOps:
             bias = functional.pad(bias.expand(-1, -1, -1, len(k)), (len(past[0]), 0))
             k, v = torch.cat([past[0], k]), torch.cat([past[1], v])
         q, k, v, bias = self._operands(q, k, v, bias, sinks)
-        return _time_major(functional.scaled_dot_product_attention(q, k, v, bias, scale=scale))
+        mask = bias if bias.shape[-1] > 1 else None  # one value for all keys changes no weight
+        return _time_major(functional.scaled_dot_product_attention(q, k, v, mask, scale=scale))
 
     def attend_watched(
         self, q: Tensor, k: Tensor, v: Tensor, bias: Tensor, scale: float, sinks: str | None = None
