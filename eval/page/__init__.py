@@ -10,6 +10,7 @@ from eval.page import figures, findings, targets
 from eval.parts import PARTS, load, paper, speakers
 from eval.results import Result
 from eval.workbench import STREAMING, Row
+from sst.bench.report import text_templates
 from sst.evaluation.files import write_text
 from sst.evaluation.report.titles import number
 
@@ -25,13 +26,7 @@ def write_page(results: Mapping[str, Result], docs: Path) -> Path:
             write_text(path, svg)
         else:
             path.unlink(missing_ok=True)
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+    templates = text_templates(Path(__file__).parent)
     templates.globals |= {"value": value, "ranged": ranged, "ratio": ratio, "minutes": minutes}
     hardware = sorted({result["hardware"] for result in results.values()})
     machines = dict(zip(hardware, ascii_uppercase, strict=False))

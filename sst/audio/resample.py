@@ -1,5 +1,8 @@
 """Audio of any rate, sample format and channel count, turned into mono at 16 kHz."""
 
+import io
+import wave
+
 import av
 import numpy as np
 
@@ -103,6 +106,13 @@ class PcmDecoder:
 def to_pcm(samples: Samples) -> bytes:
     """16-bit little-endian."""
     return np.rint(samples * 32768).clip(-32768, 32767).astype("<i2").tobytes()
+
+
+def to_wav(samples: Samples) -> bytes:
+    with wave.open(content := io.BytesIO(), "wb") as file:
+        file.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
+        file.writeframes(to_pcm(samples))
+    return content.getvalue()
 
 
 def join(pieces: list[Samples]) -> Samples:

@@ -1,6 +1,5 @@
 """Speech from text with Piper (the `demo` extra), for the demo and for tests."""
 
-import wave
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
-from sst.audio.resample import PcmDecoder, join, to_pcm
+from sst.audio.resample import PcmDecoder, join, to_wav
 from sst.errors import ConfigError, ModelError
 
 if TYPE_CHECKING:
@@ -34,9 +33,7 @@ def speak(text: str, voice: str = DEFAULT_VOICE, pause_s: float = 0.3) -> Sample
 
 
 def write_wav(path: str | Path, samples: Samples) -> None:
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
-        file.writeframes(to_pcm(samples))
+    Path(path).write_bytes(to_wav(samples))
 
 
 @cache

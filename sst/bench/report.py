@@ -11,14 +11,18 @@ from sst.bench.sessions import LAG_LIMIT_S
 _COLUMN = 13
 
 
-def as_text(report: Mapping[str, Any]) -> str:
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
+def text_templates(folder: Path) -> Environment:
+    return Environment(
+        loader=FileSystemLoader(folder),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+
+
+def as_text(report: Mapping[str, Any]) -> str:
+    templates = text_templates(Path(__file__).parent)
     templates.globals |= {"line": _line, "fixed": _fixed, "limit_s": LAG_LIMIT_S}
     return templates.get_template("report.txt.jinja").render(report=report)
 

@@ -57,6 +57,12 @@ class Adapter:
             for layer in layers
         )
 
+    def check_pair(self, source: str, target: str, folder: str) -> None:
+        taught = [self.card.get("settings", {}).get(key) for key in ("source", "target")]
+        if taught != [source, target]:
+            does = f"translates {taught[0]} to {taught[1]}" if all(taught) else "is for speech"
+            raise ModelError(f"the adapter in {folder} {does}, not {source} to {target}")
+
     def fingerprint(self) -> str:
         digest = hashlib.sha256()
         for name in sorted(self.tensors):

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 
 from sst.errors import ModelError
 from sst.nn.hub import fetch as fetch
+from sst.nn.hub import stamp
 from sst.nn.ops import Array
 
 _WEIGHTS = "model.safetensors"
@@ -38,8 +39,7 @@ class Checkpoint(Mapping[str, Array]):
 
     def fingerprint(self) -> str:
         """Changes whenever the weights do."""
-        path = self._paths[_WEIGHTS].resolve()
-        return f"{path}:{path.stat().st_size}:{path.stat().st_mtime_ns}"
+        return stamp(self._paths[_WEIGHTS])
 
     def shape(self, name: str) -> tuple[int, ...] | None:
         return tuple(self._file.get_slice(name).get_shape()) if name in self else None

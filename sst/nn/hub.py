@@ -87,7 +87,7 @@ def is_downloaded(model: str) -> bool:
 
 def config_of(model: str) -> dict[str, Any]:
     """The model's `config.json`, and nothing else of it."""
-    return _read_json(fetch(model, _CONFIG))
+    return read_json(fetch(model, _CONFIG))
 
 
 def model_type(model: str) -> str:
@@ -109,7 +109,7 @@ def _weight_names(folder: Path, offered: Collection[str]) -> list[str]:
         if name in offered:
             return [name]
         if (index := f"{name}.index.json") in offered:
-            return sorted(set(_read_json(folder / index).get("weight_map", {}).values()))
+            return sorted(set(read_json(folder / index).get("weight_map", {}).values()))
     return []
 
 
@@ -128,7 +128,12 @@ def _cached(model: str, file: str) -> Path | None:
     return Path(cached) if isinstance(cached, str) else None
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+def stamp(file: Path) -> str:
+    """Changes whenever the file does, and costs nothing for large weights."""
+    return f"{file.resolve()}:{file.stat().st_size}:{file.stat().st_mtime_ns}"
+
+
+def read_json(path: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError) as error:

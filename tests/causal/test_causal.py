@@ -164,5 +164,5 @@ def test_training_teaches_a_model_to_wait(model, tmp_path):
     )
     np.testing.assert_allclose(first, second, atol=1e-5)
     settings = settings_for(model, **{"mt.adapter": str(out)})
-    with pytest.raises(sst.ModelError, match="not trained for en to fr"):
+    with pytest.raises(sst.ModelError, match="not en to fr"):
         sst.TextTranslator("en", ["fr"], settings=settings)

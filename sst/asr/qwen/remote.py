@@ -1,8 +1,6 @@
 """Qwen3-ASR on a server. Run as a program, it prints the path of the chat template for vLLM."""
 
 import base64
-import io
-import wave
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +10,7 @@ import numpy as np
 
 from sst import remote
 from sst.audio import SAMPLE_RATE, Samples
+from sst.audio.resample import to_wav
 from sst.config.remote import RemoteSettings
 from sst.errors import ModelError, ServerError
 from sst.nn.calls import Calls
@@ -75,10 +74,7 @@ class RemoteDecoder:
 
 
 def _wav(samples: Samples) -> str:
-    with wave.open(content := io.BytesIO(), "wb") as file:
-        file.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
-        file.writeframes(np.rint(samples * 32768).clip(-32768, 32767).astype("<i2").tobytes())
-    return base64.b64encode(content.getvalue()).decode()
+    return base64.b64encode(to_wav(samples)).decode()
 
 
 if __name__ == "__main__":

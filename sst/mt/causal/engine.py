@@ -99,14 +99,8 @@ def load(request: Request) -> CausalEngine:
     """With a server, `adapter` only says that the server's weights have it merged in."""
     settings, shared = request.settings, request.shared
     tokens, adapter = shared(CausalTokens, request.model), shared(chosen_adapter, settings.adapter)
-    pair = [request.source, request.target]
-    taught = (
-        [adapter.card["settings"].get(key) for key in ("source", "target")] if adapter else pair
-    )
-    if taught != pair:
-        raise ModelError(
-            f"the adapter in {settings.adapter} was not trained for {' to '.join(pair)}"
-        )
+    if adapter:
+        adapter.check_pair(request.source, request.target, settings.adapter)
     backend: Backend
     if settings.remote.url:
         from sst.mt.causal.remote import RemoteBackend

@@ -1,13 +1,12 @@
 """A causal model's tokens and chat template. It needs none of the weights."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 
 from sst import languages
 from sst.errors import ModelError
-from sst.nn.hub import config_of, fetch_model
+from sst.nn.hub import config_of, fetch_model, read_json
 from sst.nn.pretrained import load_tokenizer
 from sst.stable.spelling import Defuser, spellings, stops
 from sst.stable.units import Vocabulary
@@ -75,10 +74,4 @@ def _silent(spelt: Sequence[bytes], *named: int | list[int] | None) -> list[int]
 
 def _generation_eos(name: str) -> int | list[int] | None:
     path = fetch_model(name, weights=False) / "generation_config.json"
-    try:
-        found: int | list[int] | None = json.loads(path.read_bytes()).get("eos_token_id")
-    except FileNotFoundError:
-        return None
-    except (OSError, ValueError, AttributeError) as error:
-        raise ModelError(f"cannot read {path}: {error}") from None
-    return found
+    return read_json(path).get("eos_token_id") if path.exists() else None

@@ -13,7 +13,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from sst.errors import ModelError
-from sst.nn.hub import weight_files
+from sst.nn.hub import stamp, weight_files
 
 _FORMAT = 1
 _UNFINISHED = ".partial"
@@ -57,5 +57,5 @@ def _convert(model: str, folder: Path, out: Path) -> None:
 def _digest(folder: Path) -> str:
     """It changes with the checkpoint and with the converter."""
     files = [*weight_files(folder), folder / "config.json", *folder.glob("vocab.json")]
-    stamps = [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    stamps = list(map(stamp, files))
     return hashlib.sha256(repr((_FORMAT, version("ctranslate2"), stamps)).encode()).hexdigest()[:16]

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from sst.config.cascade import Latency
-from sst.errors import ModelError
 from sst.mt.protocol import Exchange, Request
 from sst.mt.t5.model import T5Model
 from sst.nn.adapter import find_adapter
@@ -28,12 +27,8 @@ class T5Engine:
         self.vocabulary = self._model.vocabulary(target)
         base, network = self._model.checkpoint, self._model.network
         found = find_adapter(adapter, base, f"{Path(model).name}-{source}-{target}")
-        taught = found.card["settings"] if found else {"source": source, "target": target}
-        if (taught["source"], taught["target"]) != (source, target):
-            raise ModelError(
-                f"the adapter in {adapter} translates {taught['source']} to {taught['target']}, "
-                f"not {source} to {target}"
-            )
+        if found:
+            found.check_pair(source, target, adapter)
         self.is_tuned = found is not None
         self.description = f"{model}+{found.fingerprint()}" if found else model
         halves = network.encode, network.decode

@@ -1,13 +1,11 @@
 """Training of an adapter for a causal translator, from plain source text."""
 
-import random
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from transformers import AutoModelForCausalLM
 
-from sst.errors import InputError
 from sst.mt.causal.prompts import Prompts
 from sst.mt.causal.tokens import CausalTokens
 from sst.nn.adapter import Adapter
@@ -15,13 +13,12 @@ from sst.nn.pretrained import load_model, save_merged
 from sst.train.causal.labelling import Teacher
 from sst.train.causal.lessons import Lessons
 from sst.train.loop import train, validate
-from sst.train.mt.sentences import choose_sentences
+from sst.train.mt.sentences import choose_sentences, set_aside
 from sst.train.pretrained import PretrainedStudent
 from sst.train.recipe import Job, MtRecipe
 
 MERGED = "merged"  # the folder for a server, inside the adapter's
 _ADAPTED = r"\.\d+\."  # every linear layer of the blocks
-_VALIDATION_SHARE = 0.02
 _VALIDATION_BATCHES = 24
 
 
@@ -31,19 +28,16 @@ def train_translator(texts: Sequence[Path], recipe: MtRecipe, job: Job) -> None:
     tokens = CausalTokens(recipe.model)
     prompts = Prompts(tokens, "auto", *pair)
     data = Teacher(recipe.teacher, *pair, job.device).label(sentences, job.cache)
-    if not data:
-        raise InputError(f"{recipe.teacher} could translate none of the sentences")
-    random.Random(recipe.seed).shuffle(data)
-    held_out = round(len(data) * _VALIDATION_SHARE)
+    data, held_out = set_aside(data, recipe)
 
     model = load_model(AutoModelForCausalLM, recipe.model, None, job.device)
     student = PretrainedStudent(model, _ADAPTED, recipe.rank, recipe.seed)
     lessons = Lessons(model, prompts, tokens.ends, recipe)
-    card = recipe.card(job, {"sentences": len(data) - held_out, "held_out_sentences": held_out})
+    card = recipe.card(job, {"sentences": len(data), "held_out_sentences": len(held_out)})
     card["prompt"] = prompts.style
-    train(student, partial(lessons.of, data[held_out:]), recipe.steps, card, job.out)
+    train(student, partial(lessons.of, data), recipe.steps, card, job.out)
     if held_out:
-        card["validation"] = validate(lessons.of(data[:held_out], 0), _VALIDATION_BATCHES)
+        card["validation"] = validate(lessons.of(held_out, 0), _VALIDATION_BATCHES)
     student.adapter(card).save(job.out)
     # As it is stored, in half precision, so that a server holds what would run in process.
     save_merged(recipe.model, Adapter.load(job.out), job.out / MERGED)

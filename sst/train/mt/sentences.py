@@ -4,13 +4,18 @@ import random
 from collections.abc import Sequence
 from itertools import chain, zip_longest
 from pathlib import Path
+from typing import TypeVar
 
 from sst import languages, textfile
 from sst.errors import InputError
 from sst.stable.units import split_units
+from sst.train.recipe import MtRecipe
 
 _SHORTEST, _LONGEST = 2, 50  # units
 _CUT_SHARE = 0.08
+_VALIDATION_SHARE = 0.02
+
+T = TypeVar("T")
 
 
 def choose_sentences(paths: Sequence[Path], language: str, count: int, seed: int) -> list[str]:
@@ -29,6 +34,15 @@ def choose_sentences(paths: Sequence[Path], language: str, count: int, seed: int
         "".join(units[: rng.randint(1, len(units))] if rng.random() < _CUT_SHARE else units)
         for units in chosen
     ]
+
+
+def set_aside(labelled: list[T], recipe: MtRecipe) -> tuple[list[T], list[T]]:
+    """Those to train on, and a few for validation."""
+    if not labelled:
+        raise InputError(f"{recipe.teacher} could translate none of the sentences")
+    random.Random(recipe.seed).shuffle(labelled)
+    held_out = round(len(labelled) * _VALIDATION_SHARE)
+    return labelled[held_out:], labelled[:held_out]
 
 
 def _files(path: Path, language: str) -> list[Path]:

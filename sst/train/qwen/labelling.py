@@ -19,7 +19,7 @@ from sst.asr.qwen.stream import CLOSING_SILENCE, most_tokens
 from sst.asr.qwen.text import tidied
 from sst.asr.qwen.tokens import is_spaced
 from sst.nn.calls import complete
-from sst.nn.hub import fetch_model, weight_files
+from sst.nn.hub import fetch_model, stamp, weight_files
 from sst.nn.ops import Array
 from sst.stable.draft import write_draft
 from sst.stable.labels import common_prefix
@@ -48,7 +48,7 @@ def label_all(
 ) -> list[Labelled]:
     aligner, labelled = Aligner(device), []
     files = weight_files(fetch_model(teacher.tokens.name))
-    version = [(str(x.resolve()), x.stat().st_size, x.stat().st_mtime_ns) for x in files]
+    version = list(map(stamp, files))
     for clip in progress(clips, "labelling"):
         key = version, clip.language, clip.text, sha256(clip.pcm.data).digest()
         records = cached(cache, key, partial(_label, teacher, aligner, clip))
