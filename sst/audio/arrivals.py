@@ -23,6 +23,13 @@ class Arrivals:
         self._clock = clock
         self._begin()
 
+    def _begin(self) -> None:
+        self._last: float | None = None
+        self._round_began = self._lead = self._peak = self._trough = self._frame_s = 0.0
+        self._level = _FIRST_LEAD_S
+        self._rounds: deque[tuple[float, float]] = deque(maxlen=_ROUNDS)
+        self._is_live = self._is_ahead = False
+
     @property
     def is_ahead(self) -> bool:
         """Whether it has run ahead of speech, and has not kept a steady pace since."""
@@ -51,13 +58,6 @@ class Arrivals:
         """A full buffer sets the pace, which may happen to be that of speech."""
         self._rounds.clear()
         self._last = self._clock()
-
-    def _begin(self) -> None:
-        self._last: float | None = None
-        self._round_began = self._lead = self._peak = self._trough = self._frame_s = 0.0
-        self._level = _FIRST_LEAD_S
-        self._rounds: deque[tuple[float, float]] = deque(maxlen=_ROUNDS)
-        self._is_live = self._is_ahead = False
 
     def _end_round(self) -> None:
         self._rounds.append((self._peak, self._trough))

@@ -6,6 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from sst.events import LineEnd, Source, Target
+from sst.server import audience
+from sst.server.heartbeat import Heartbeat
 from tests.pages.looking import visit
 
 EVENTS = "**/events?*"
@@ -36,6 +38,19 @@ def test_a_dead_link_is_shown_and_outlasted_through_a_proxys_errors(page, stage)
     expect(page.locator("#status")).to_have_text("Live")
     talk.emit(Source(line=1, lang="en", text=" three"))
     expect(page.locator("#lines p")).to_have_text("One two three")
+
+
+@pytest.mark.behaviour(4)
+def test_an_overload_is_shown_for_as_long_as_it_lasts(page, stage, axe, monkeypatch):
+    states = ["behind"]
+    monkeypatch.setattr(
+        audience, "Heartbeat", lambda store, talk, _: Heartbeat(store, talk, lambda: states[-1])
+    )
+    visit(page, stage.talk().url)
+    expect(page.locator("#status")).to_have_text("Delayed")
+    axe(page)
+    states.append(None)
+    expect(page.locator("#status")).to_have_text("Live")
 
 
 def test_events_that_are_sent_again_are_shown_once(page, stage):
