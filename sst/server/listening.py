@@ -1,5 +1,6 @@
 """The server's ports, and how HTTP is spoken on them."""
 
+import asyncio
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,9 +8,12 @@ from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from sst.errors import ConfigError
 from sst.server.read_only import ReadOnly
+
+MAX_HEAD_BYTES = 64 << 10
 
 
 def listen(host: str, port: int, option: str) -> socket.socket:
@@ -23,9 +27,36 @@ def listen(host: str, port: int, option: str) -> socket.socket:
     return listener
 
 
+class _PromptRequests(H11Protocol):
+    """uvicorn waits for ever for a first request, and for the rest of one that has begun."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._await_request()
+
+    def on_response_complete(self) -> None:
+        self._deadline.cancel()
+        self._await_request()
+        super().on_response_complete()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._deadline.cancel()
+        super().connection_lost(exc)
+
+    def _await_request(self) -> None:
+        self._deadline = self.loop.call_later(self.timeout_keep_alive, self._give_up, self.cycle)
+
+    def _give_up(self, last_request: object) -> None:
+        is_websocket = self.transport.get_protocol() is not self
+        if self.cycle is last_request and not is_websocket:
+            self.transport.close()
+
+
 def http_config(app: ASGIApp, **more: Any) -> uvicorn.Config:
     return uvicorn.Config(
         app,
+        http=_PromptRequests,  # never httptools, which takes headers of any size
+        h11_max_incomplete_event_size=MAX_HEAD_BYTES,
         lifespan="off",
         log_config=None,
         server_header=False,

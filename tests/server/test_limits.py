@@ -11,11 +11,16 @@ from websockets.exceptions import InvalidStatus
 
 import sst
 from sst.catalogue.choice import Job
+from sst.config.server import ServerSettings
 from sst.errors import ConfigError, ModelError
+from sst.server.admission import Admission
 from sst.server.app import MAX_PUBLISHERS
+from sst.server.listening import MAX_HEAD_BYTES
 from sst.server.logs import Redacting
 from sst.server.models import BoundedEngines
 from sst.server.open_files import make_room_for_viewers
+from sst.server.refusals import Refusal
+from tests.server.programs import PATIENCE_S
 from tests.server.test_openai_realtime import call
 
 
@@ -38,10 +43,33 @@ def test_the_rate_of_requests_is_limited_on_every_route_but_the_monitors(serve):
     assert api.get("/healthz").status_code == api.get("/metrics").status_code == 200
 
 
-def test_a_program_may_run_through_hundreds_of_sessions(serve):
+def test_a_program_may_run_through_a_thousand_sessions_in_a_row():
+    admission = Admission(ServerSettings())
+    for _ in range(1000):
+        with admission.new_session(live=0):
+            pass
+    with pytest.raises(Refusal, match="max_sessions"), admission.new_session(live=1000):
+        pass
+
+
+def test_a_request_that_never_comes_is_given_up_on_but_no_open_stream(serve):
     api = serve()
-    for _ in range(310):
-        assert api.create(targets=[]).delete().status_code == 204
+    room = api.create()
+    api.server.config.timeout_keep_alive = 0.3
+    with room.socket() as publisher, begin(api, f"GET {room.path}/events", room, 0) as viewer:
+        for sent in (b"", b"GET /", b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\nGET /"):
+            with socket.create_connection(("127.0.0.1", api.port), PATIENCE_S) as stalled:
+                stalled.sendall(sent)
+                assert (b"ready" in stalled.makefile("rb").read()) == (b"healthz" in sent)
+        room.end()
+        assert b"session.end" in viewer.makefile("rb").read()
+        assert "ended" in list(publisher)[-1]
+
+
+def test_headers_that_never_end_are_refused(api):
+    with socket.create_connection(("127.0.0.1", api.port), PATIENCE_S) as connection:
+        connection.sendall(b"GET / HTTP/1.1\r\nCookie: ".ljust(MAX_HEAD_BYTES + 1, b"a"))
+        assert connection.recv(12) == b"HTTP/1.1 400"
 
 
 def test_a_thousand_viewers_fit_behind_one_address_and_the_usual_limit_on_files(serve):
