@@ -115,6 +115,8 @@ def _samples(
                 if len(samples := resampler.feed(frame)):
                     count += len(samples)
                     yield samples
+        except MemoryError:
+            problem = "has a packet that takes too much memory to decode"
         except av.FFmpegError as error:
             problem = f"is truncated or damaged ({_cause(error)})"
     if len(samples := resampler.flush()):
@@ -141,6 +143,8 @@ def _frames(
         if packet.stream.index == track.index:
             try:
                 yield from track.decode(packet)
+            except MemoryError:
+                raise
             except av.FFmpegError:
                 continue  # as in any player, one bad packet does not end a broadcast
 

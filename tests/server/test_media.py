@@ -80,7 +80,7 @@ def silent_flac_in_one_packet(frames):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps the decoder's memory")
 def test_a_packet_that_swells_hugely_is_refused_and_the_next_upload_works():
-    with pytest.raises(InputError, match="cannot be decoded within"):
+    with pytest.raises(InputError, match="too much memory"):
         list(decode_apart(silent_flac_in_one_packet(400), "The body"))
     samples = decode_apart(silent_flac_in_one_packet(3), "The body")
     assert sum(map(len, samples)) == 65_535
