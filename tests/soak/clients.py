@@ -140,10 +140,15 @@ class SocketPublisher(Publisher):
 
 class PostPublisher(Publisher):
     period_s = 0.5
+    _furthest = 0  # bytes that the server may have heard. Only after them is it safe to append
 
     def attend(self, room):
-        resume = {"offset": self.ack}
+        start, may_append = 2 * self.ack, False
         for piece in filter(None, self._pieces()):
-            self._note(room.send(piece, **resume).raise_for_status().json())
-            resume = {}
+            end = start + len(piece)
+            body = piece if may_append else bytes(self.speech.pcm[start - start % 2 : end])
+            resume = {} if may_append else {"offset": start // 2}
+            self._furthest = max(self._furthest, end)
+            self._note(room.send(body, **resume).raise_for_status().json())
+            start, may_append = end, end == self._furthest
         return self._order is None and self._end(room)
