@@ -56,9 +56,10 @@ def spoken_ntrex(bench: Workbench) -> Rows:
 
 
 def spoken_talks(bench: Workbench) -> Dataset:
-    folder = bench.work / "spoken-ntrex"
+    folder = bench.work / ("trial/spoken-ntrex" if bench.is_trial else "spoken-ntrex")
     if not folder.exists():
-        recipe.build(bench.corpus / "text" / "ntrex", folder, talks=3, lines=20, every=HELD_OUT)
+        talks, lines = (1, 1) if bench.is_trial else (3, 20)
+        recipe.build(bench.corpus / "text" / "ntrex", folder, talks, lines, every=HELD_OUT)
     return bench.recordings(folder, "en")
 
 

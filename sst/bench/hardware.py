@@ -19,8 +19,9 @@ def hardware() -> str:
 
 def processor(cpuinfo: str) -> str:
     """With its generation and its int8 instructions: virtual machines give many chips one name."""
-    fields = dict[str, str](re.findall(r"^(.+?)\s*: (.+)$", cpuinfo, re.MULTILINE))
-    name, flags = fields.get("model name", platform.machine()), fields.get("flags", "").split()
+    fields = dict(re.findall(r"^(.+?)\s*: (.+)$", cpuinfo, re.MULTILINE))
+    name: str = fields.get("model name", platform.machine())
+    flags = fields.get("flags", "").split()
     if not {"cpu family", "model"} <= set(fields):
         return name
     family, model = fields["cpu family"], fields["model"]

@@ -92,7 +92,7 @@ def _parts(talks: Sequence[Talk], talk: Talk, plan: Plan, peers: Peers) -> dict[
         "whisperlivekit": _Part(lambda rig: whisperlivekit(rig, peers, one), 3 * live_s),
         "viewers": _Part(lambda rig: audience(rig, talk, plan.viewers), 2 * live_s),
         "long": _Part(
-            lambda rig: long_session(rig, *excerpts(talks, 1, 60 * ROUND_MINUTES), plan.minutes),
+            lambda rig: long_session(rig, excerpts(talks, 1, 60 * ROUND_MINUTES)[0], plan.minutes),
             60 * plan.minutes * _RTF,
         ),
     }
