@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from string import ascii_uppercase
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from eval.page import figures, findings, targets
 from eval.parts import PARTS, load, paper, speakers
 from eval.results import Result
