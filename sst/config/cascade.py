@@ -21,7 +21,7 @@ class EndpointSettings(Section):
 
 PRESETS: dict[Latency, dict[str, dict[str, Any]]] = {
     "low": {"asr": {"step_ms": 240, "tau": 0.94}, "mt": {"tau": 0.9}},
-    "balanced": {"asr": {"step_ms": 320, "tau": 0.975}, "mt": {"tau": 0.972}},
+    "balanced": {"asr": {"step_ms": 480, "tau": 0.968}, "mt": {"tau": 0.972}},
     "high": {"asr": {"step_ms": 800, "tau": 0.995, "revisit_s": 10}, "mt": {"tau": 0.997}},
     "offline": {"asr": {"policy": "offline"}, "mt": {"policy": "offline"}},
 }
