@@ -33,8 +33,13 @@ class Recogniser(Protocol):
     def recognition(self, language: str, settings: AsrSettings, origin: int) -> Recognition:
         """For speech that begins at sample `origin` of a session, with prepared settings."""
 
-    def identify(self, samples: Samples, languages: Sequence[str]) -> Calls[dict[str, float]]:
-        """The log-probability of each of `languages` or, with none, of all that it knows."""
+    def identify(
+        self, samples: Samples, languages: Sequence[str], expected: str | None = None
+    ) -> Calls[dict[str, float]]:
+        """The log-probability of each of `languages` or, with none, of all that it knows.
+
+        A rougher estimate will do if it puts the `expected` language first.
+        """
 
 
 def load_recogniser(

@@ -137,7 +137,8 @@ class Pipeline:
 
     def _check(self) -> LanguageCheck | None:
         if self.source and self._checks_language:
-            return LanguageCheck(self.source, self._identifier.identify)
+            identify = partial(self._identifier.identify, expected=self.source)
+            return LanguageCheck(self.source, identify)
         return None
 
     def _two_way(self) -> TwoWay:

@@ -78,7 +78,9 @@ class QwenRecogniser:
             self.tokens, self.backend, language, settings, origin, self._has_adapter
         )
 
-    def identify(self, samples: Samples, languages: Sequence[str]) -> Calls[dict[str, float]]:
+    def identify(
+        self, samples: Samples, languages: Sequence[str], expected: str | None = None
+    ) -> Calls[dict[str, float]]:
         """With no context, which could lean towards its own language."""
         headers = {language: self.tokens.header(language) for language in languages or LANGUAGES}
         finished = np.pad(samples[:WINDOW], (0, CLOSING_SILENCE))

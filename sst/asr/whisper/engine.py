@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sst.asr.whisper.language import Identifier
+from sst.asr.whisper.language import Identifier, language_scores
 from sst.asr.whisper.listener import Listener as Listener
 from sst.asr.whisper.model import WhisperModel
 from sst.asr.whisper.stream import WhisperRecognition
@@ -46,9 +46,17 @@ class WhisperEngine:
     def recognition(self, language: str, settings: AsrSettings, origin: int) -> WhisperRecognition:
         return WhisperRecognition(self, language, settings, origin)
 
-    def identify(self, samples: Samples, languages: Sequence[str]) -> Calls[dict[str, float]]:
+    def identify(
+        self, samples: Samples, languages: Sequence[str], expected: str | None = None
+    ) -> Calls[dict[str, float]]:
         if not self.model.language_tokens:  # an English-only checkpoint
             return {"en": 0.0}
+        if expected and self.is_tuned:  # which spares most sessions a second model's memory
+            listener = Listener(self, expected)
+            yield from listener.hear(samples)
+            scores = language_scores(self.model, (yield from listener.opening()), languages)
+            if max(scores, key=scores.__getitem__) == expected:
+                return scores
         identifier = self._on_demand(Identifier, self.model, self._runtime)
         return (yield from identifier.identify(samples, languages))
 

@@ -8,6 +8,7 @@ from sst.asr.whisper import features
 from sst.asr.whisper.model import PADDED_FRAMES, WhisperModel
 from sst.audio import Samples
 from sst.nn.calls import Call, Calls
+from sst.nn.ops import Array
 from sst.nn.runtime import Runtime
 
 _CLOSING_FRAMES = 8  # of silence, each of them encoded
@@ -45,9 +46,11 @@ class Identifier:
         caches = yield Call(self._encode, inputs)
         outputs = yield Call(self._decode, model.opening_inputs(caches) | {"memory_mask": mask})
 
-        probs, tokens = outputs["probs"][0], model.language_tokens
-        return {
-            language: float(np.log(probs[tokens[language]] + _LEAST))
-            - _LEANING_TO_ENGLISH * (language == "en")
-            for language in languages or tokens
-        }
+        scores = language_scores(model, outputs["probs"][0], languages)
+        return {name: x - _LEANING_TO_ENGLISH * (name == "en") for name, x in scores.items()}
+
+
+def language_scores(model: WhisperModel, probs: Array, names: Sequence[str]) -> dict[str, float]:
+    """From the prediction that opens a transcript. No `names` means all."""
+    tokens = model.language_tokens
+    return {name: float(np.log(probs[tokens[name]] + _LEAST)) for name in names or tokens}

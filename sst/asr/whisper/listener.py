@@ -69,9 +69,14 @@ class Listener:
 
     def no_speech(self) -> Calls[float]:
         """Whisper's own probability that what it last heard holds no speech."""
+        return float((yield from self.opening())[self._model.no_speech_token])
+
+    def opening(self) -> Calls[Array]:
+        """The probabilities of a transcript's first token: a language, or no speech."""
         caches = {name: cache[: self._encoded] for name, cache in self._caches.items()}
         outputs = yield Call(self._engine.decode, self._model.opening_inputs(caches))
-        return float(outputs["probs"][0, self._model.no_speech_token])
+        probs: Array = outputs["probs"][0]
+        return probs
 
     def _keep(self, encoded: Mapping[str, Array], first: int, stop: int) -> None:
         """In place: a step that copied the caches would spend a tenth of its time on that."""
