@@ -12,6 +12,7 @@ from sst.errors import InputError
 
 EDGE_BYTES = 1 << 17  # more than a WAV header or an Ogg page
 MAX_BUFFERED_BYTES = 8 << 30
+MAX_IN_MEMORY_BYTES = 256 << 20
 _IN_MEMORY_BYTES = 32 << 20
 
 
@@ -75,24 +76,35 @@ def needs_seeking(pipe: Pipe) -> bool:
     return True
 
 
+def into_memory(pipe: Pipe, name: str) -> BinaryIO:
+    """As `spooled`, but never on disk, and so for less."""
+    memory = io.BytesIO()
+    while data := pipe.read(1 << 20):
+        if pipe.size > MAX_IN_MEMORY_BYTES:
+            raise _refusal(name, f"is over {MAX_IN_MEMORY_BYTES >> 20} MiB")
+        memory.write(data)
+    memory.seek(0)
+    return memory
+
+
 @contextmanager
 def spooled(pipe: Pipe, name: str) -> Iterator[BinaryIO]:
     """All of it, in memory or, if it is large, in a file that has no name."""
-
-    def refusal(trouble: str) -> InputError:
-        return InputError(
-            f"{name} is an MP4 with its index at the end, which cannot be streamed, and {trouble}; "
-            "rewrite it with ffmpeg's -movflags +faststart"
-        )
-
     with SpooledTemporaryFile(_IN_MEMORY_BYTES, buffering=0) as spool:
         while data := pipe.read(1 << 20):
             if pipe.size > MAX_BUFFERED_BYTES:
-                raise refusal(f"is over {MAX_BUFFERED_BYTES >> 30} GiB")
+                raise _refusal(name, f"is over {MAX_BUFFERED_BYTES >> 30} GiB")
             try:
                 while data:
                     data = data[spool.write(data) :]
             except OSError as error:
-                raise refusal(f"cannot be kept meanwhile ({error.strerror})") from None
+                raise _refusal(name, f"cannot be kept meanwhile ({error.strerror})") from None
         spool.seek(0)
         yield cast(BinaryIO, spool)
+
+
+def _refusal(name: str, trouble: str) -> InputError:
+    return InputError(
+        f"{name} is an MP4 with its index at the end, which cannot be streamed, and {trouble}; "
+        "rewrite it with ffmpeg's -movflags +faststart"
+    )

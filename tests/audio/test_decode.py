@@ -156,6 +156,13 @@ def test_a_large_mp4_with_its_index_last_waits_in_a_file(media, monkeypatch):
     assert_is_the_tone(np.concatenate(list(READERS["pipe"](media("index-last.m4a")))))
 
 
+def test_a_pipe_is_read_into_memory_up_to_a_limit(monkeypatch):
+    monkeypatch.setattr(pipe, "MAX_IN_MEMORY_BYTES", 1000)
+    assert pipe.into_memory(pipe.Pipe(Trickle(b"ab" * 500)), "it").read() == b"ab" * 500
+    with pytest.raises(InputError, match="faststart"):
+        pipe.into_memory(pipe.Pipe(Trickle(bytes(1001))), "it")
+
+
 def test_an_mp4_too_large_to_hold_names_the_remedy(media, monkeypatch):
     monkeypatch.setattr(pipe, "MAX_BUFFERED_BYTES", 1000)
     with pytest.raises(InputError, match="faststart"):

@@ -9,6 +9,7 @@ import av
 import numpy as np
 import pytest
 
+from sst.audio.decode import load
 from sst.errors import InputError
 from sst.server.audio.decoders import decode_apart
 from tests.audio.test_decode import encode
@@ -84,3 +85,12 @@ def test_a_packet_that_swells_hugely_is_refused_and_the_next_upload_works():
         list(decode_apart(silent_flac_in_one_packet(400), "The body"))
     samples = decode_apart(silent_flac_in_one_packet(3), "The body")
     assert sum(map(len, samples)) == 65_535
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.caf", "alac"), ("a.wv", "wavpack"), ("a.mp3", "mp3")]
+)
+def test_a_body_that_is_all_there_is_decoded_as_a_file_is(tmp_path, name, codec):
+    path = encode(tmp_path / name, codec, 44_100)
+    samples = np.concatenate(list(decode_apart(io.BytesIO(path.read_bytes()), "The body")))
+    assert np.array_equal(samples, load(path))

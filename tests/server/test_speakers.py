@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.audio.test_decode import encode
 from tests.diar.people import ADA, BEN, INTRODUCTION, models_folder
 
 LATER = "I have looked at the numbers, and I think that we should wait until the summer."
@@ -39,6 +40,11 @@ def test_a_host_names_a_slot_and_the_next_session_knows_the_voice(start, recorde
     again.send(recorded(LATER, BEN).read_bytes(), "audio/wav")
     again.end()
     assert [event["name"] for event in again.events("name")] == ["Ben Ng"]
+
+
+def test_a_voice_may_come_in_a_format_that_cannot_be_streamed(start, tmp_path):
+    tone = encode(tmp_path / "tone.caf", "alac").read_bytes()
+    assert "at least 3 s" in start().post("/v1/voices?name=Ada", content=tone).json()["message"]
 
 
 def test_voices_need_the_key_and_never_show_their_prints(start, recorded):

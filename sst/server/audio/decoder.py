@@ -3,6 +3,7 @@
 A few crafted bytes can make FFmpeg allocate gigabytes or crash, which here costs only that upload.
 """
 
+import io
 import signal
 import struct
 import sys
@@ -15,6 +16,7 @@ MAX_MEMORY_MB = 384
 MAX_STEP_S = 20  # of CPU time, in which it neither asks for bytes nor gives samples
 
 # The kinds of message. The server sends BEGIN, and answers each READ with DATA.
+# BEGIN holds a size and a name. Unless the size is 0, the whole body follows it at once.
 BEGIN, READ, DATA, SAMPLES, DONE, REFUSED = b"BRDSEX"
 _HEAD = struct.Struct("<BI")
 
@@ -47,23 +49,38 @@ class _Body:
 
 
 def _tell(kind: int, content: bytes = b"") -> None:
-    if sys.platform != "win32":
-        signal.setitimer(signal.ITIMER_PROF, MAX_STEP_S)  # its signal ends the process
+    _begin_step()
     send(sys.stdout.buffer, kind, content)
 
 
-def _serve() -> None:
+def _begin_step() -> None:
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, MAX_STEP_S)  # its signal ends the process
+
+
+def _cap_memory(limit: int) -> None:
     if sys.platform != "win32":
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a dump would hold the audio
         _, most = resource.getrlimit(resource.RLIMIT_DATA)
-        if sys.platform == "linux" and not 0 <= most < MAX_MEMORY_MB << 20:
-            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_MB << 20, most))
-    while name := receive(sys.stdin.buffer)[1].decode():
+        if sys.platform == "linux" and not 0 <= most < limit:
+            resource.setrlimit(resource.RLIMIT_DATA, (limit, most))
+
+
+def _decode(size: int, name: str) -> None:
+    _cap_memory((MAX_MEMORY_MB << 20) + size)
+    _begin_step()
+    body = io.BytesIO(sys.stdin.buffer.read(size)) if size else cast(BinaryIO, _Body())
+    for samples in decode_stream(body, name):
+        _tell(SAMPLES, samples.tobytes())
+
+
+def _serve() -> None:
+    while request := receive(sys.stdin.buffer)[1].decode():
+        size, name = request.split(" ", 1)
         try:
-            for samples in decode_stream(cast(BinaryIO, _Body()), name):
-                _tell(SAMPLES, samples.tobytes())
+            _decode(int(size), name)
         except InputError as error:
             _tell(REFUSED, str(error).encode())
         except MemoryError:

@@ -1,6 +1,7 @@
 """Starts the processes of `decoder`, and keeps a few for the next upload."""
 
 import atexit
+import io
 import os
 import subprocess
 import sys
@@ -22,11 +23,15 @@ _spare: Queue[_Process] = Queue(maxsize=2)  # a start takes a fifth of a second
 
 def decode_apart(file: BinaryIO, name: str) -> Generator[Samples, None, None]:
     """As `decode_stream`, but whatever `file` holds, it can harm only itself."""
+    # What is all there goes over whole, since some formats cannot be read without seeking.
+    whole = file.getvalue() if isinstance(file, io.BytesIO) else b""
     process, kind = _take(), None
     requests, replies = cast(tuple[BinaryIO, BinaryIO], (process.stdin, process.stdout))
     try:
         with suppress(BrokenPipeError):
-            decoder.send(requests, decoder.BEGIN, name.encode())
+            decoder.send(requests, decoder.BEGIN, f"{len(whole)} {name}".encode())
+            requests.write(whole)
+            requests.flush()
             while True:
                 kind, content = decoder.receive(replies)
                 if kind == decoder.READ:
