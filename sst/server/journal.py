@@ -1,5 +1,6 @@
 """One session's log: numbers and stores each event, and knows how to close what is open."""
 
+import threading
 import time
 from collections import deque
 from collections.abc import Callable
@@ -30,11 +31,16 @@ RECENT_WORDS = 512  # more than are spoken in the 30 s that a restart may hear a
 
 
 class Journal:
+    """Its methods wait for the store and for each other. Reading an attribute never waits."""
+
     def __init__(self, store: Storage, lease: Lease, max_outage_s: float = 0.0) -> None:
         self._store = store
         self._lease = lease
         self._max_outage_s = max_outage_s
         self._open_lines: dict[int, LineEnd] = {}  # each as it would end if cut off now
+        self._lock = threading.RLock()  # from numbering an event until it is noted
+        self._has_ended = False
+        self.has_failed = False
         self.next_id = 1
         self.next_line = 1
         self.next_speaker = 1
@@ -46,6 +52,40 @@ class Journal:
             self._note(event)
 
     def write(self, event: Event) -> None:
+        with self._lock:
+            if not self.has_failed:
+                self._append(event)
+
+    def save(self, position: Position) -> bool:
+        """False on a full disk, which a session outlasts for as long as nobody speaks."""
+        save = partial(self._store.save_position, self._lease, position)
+        with self._lock:
+            if self.has_failed:  # the audio's last words may not have been stored
+                return False
+            try:
+                outage_s = self._outlast_outage(save)
+            except DiskError:
+                return False
+            self._report(outage_s)
+            return True
+
+    def interrupt_open_lines(self) -> None:
+        with self._lock:
+            for line_end in list(self._open_lines.values()):
+                self._write_next(line_end)
+
+    def end_in_error(self, message: str) -> None:
+        """Ends the log without the cascade, whose ids may have run ahead of what was stored.
+
+        A stalled step finishes the write that it is in, and stores nothing after that.
+        """
+        self.has_failed = True
+        with self._lock:
+            if not self._has_ended:
+                self.interrupt_open_lines()
+                self._write_next(SessionEnd(reason="error", message=message))
+
+    def _append(self, event: Event) -> None:
         is_stored = not isinstance(event, Tentative)
         # Numbered here, since the cascade does not know of the events that the server adds.
         encoded = EncodedEvent.of(replace(event, id=self.next_id) if is_stored else event)
@@ -55,25 +95,6 @@ class Journal:
             self._measure(event)
         if not isinstance(event, SessionEnd):
             self._report(outage_s)
-
-    def save(self, position: Position) -> bool:
-        """False on a full disk, which a session outlasts for as long as nobody speaks."""
-        save = partial(self._store.save_position, self._lease, position)
-        try:
-            outage_s = self._outlast_outage(save)
-        except DiskError:
-            return False
-        self._report(outage_s)
-        return True
-
-    def interrupt_open_lines(self) -> None:
-        for line_end in list(self._open_lines.values()):
-            self._write_next(line_end)
-
-    def end_in_error(self, message: str) -> None:
-        """Ends the log without the cascade, whose ids may have run ahead of what was stored."""
-        self.interrupt_open_lines()
-        self._write_next(SessionEnd(reason="error", message=message))
 
     def _outlast_outage(self, write: Callable[[], None]) -> float:
         """How long the store had been away when `write` got through; 0 if it did at once."""
@@ -95,7 +116,7 @@ class Journal:
             self._write_next(SessionWarning(code="store", message=message))
 
     def _write_next(self, event: Event) -> None:
-        self.write(replace(event, audio_s=self.audio_s, wall_s=self.wall_s))
+        self._append(replace(event, audio_s=self.audio_s, wall_s=self.wall_s))
 
     def _note(self, event: Event) -> None:
         self.next_id += 1
@@ -112,6 +133,8 @@ class Journal:
             self.next_speaker = max(self.next_speaker, number_of(event.speaker) + 1)
         elif isinstance(event, LineEnd):
             self._open_lines.pop(event.line, None)
+        elif isinstance(event, SessionEnd):
+            self._has_ended = True
 
     def _measure(self, event: Event) -> None:
         metrics.EVENTS.labels(event.type).inc()

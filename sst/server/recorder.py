@@ -35,7 +35,7 @@ class Recorder:
         self._timeline = Timeline(store.position(self._id))
         self.position = self._timeline.position(self._timeline.clock)
         self._opened: Session | None = None
-        self._is_impatient = self._has_failed = self._is_released = False
+        self._is_impatient = self._is_released = False
         self._glossary_lock = threading.Lock()  # or an edit could miss a session that is opening
 
     @property
@@ -91,12 +91,14 @@ class Recorder:
     def start(self) -> None:
         self._write(self._session.start())
 
-    def begin(self, encoding: Encoding, offset: int | None, data: bytes = b"") -> None:
+    def begin(
+        self, encoding: Encoding, offset: int | None, data: bytes = b"", overdue_s: float = 0.0
+    ) -> None:
         owed, lost = self._timeline.begin(encoding, offset)
         self._hear(owed)
         if lost:
             self._write(self._session.gap(lost))
-        self.feed(data)
+        self.feed(data, overdue_s)
 
     def feed(self, data: bytes, overdue_s: float = 0.0) -> None:
         self._hear(self._timeline.take(data), overdue_s)
@@ -139,7 +141,6 @@ class Recorder:
 
     def fail(self, message: str) -> None:
         """Another thread may still be in a stalled step, which stores nothing after this."""
-        self._has_failed = True
         self.journal.end_in_error(message)
 
     def release(self) -> None:
@@ -162,12 +163,12 @@ class Recorder:
 
     def _write(self, events: Iterable[Event]) -> None:
         for event in events:
-            if self._has_failed:
+            if self.journal.has_failed:
                 return
             self.journal.write(event)
 
     def _settle(self, samples: int) -> None:
         position = self._timeline.position(max(samples, self.position.settled))
-        if position.received and position != self.position and not self._has_failed:
+        if position.received and position != self.position:
             # Only once it is stored may a publisher be told.
             self.position = position if self.journal.save(position) else self.position

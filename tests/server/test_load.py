@@ -6,7 +6,7 @@ import socket
 import threading
 import time
 import weakref
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, nullcontext
 from itertools import islice
 
@@ -14,7 +14,7 @@ import pytest
 
 from sst.config.server import ServerSettings
 from sst.errors import ModelError
-from sst.events import SessionEnd, SessionWarning, Tentative
+from sst.events import SessionEnd, SessionWarning, Source, Tentative
 from sst.nn.calls import Call, idle
 from sst.server import broadcast, event_stream
 from sst.server.admission import Admission
@@ -167,6 +167,36 @@ def test_a_stalled_step_that_wakes_stores_nothing(tmp_path, pipeline):
         recorder.fail("stalled")
         recorder.finish("ended")
         assert [event.type for event in store.page("room", 0)] == ["session.start", "session.end"]
+
+
+@pytest.mark.parametrize("stalls_at", ["word", "end"])
+def test_a_step_that_stalls_in_the_store_still_leaves_one_end(tmp_path, monkeypatch, stalls_at):
+    word = Source(line=1, lang="en", text=" word", start_s=0, end_s=1)
+    stuck, free = threading.Event(), threading.Event()
+
+    def stall_once(lease, event):
+        append(lease, event)
+        if not stuck.is_set():
+            stuck.set()
+            free.wait()
+
+    def step():
+        journal.write(word if stalls_at == "word" else SessionEnd(reason="ended"))
+        journal.write(word)
+
+    with closing(Store(tmp_path)) as store, ThreadPoolExecutor() as threads:
+        journal = Journal(store, store.create(SessionRecord("room", "", "en", (), "low", 0)))
+        append = store.append
+        monkeypatch.setattr(store, "append", stall_once)
+        stepping = threads.submit(step)
+        stuck.wait()
+        failing = threads.submit(journal.end_in_error, "stalled")
+        wait([failing], 0.2)
+        free.set()
+        stepping.result()
+        failing.result()
+        before = [word.type, "line.end"] if stalls_at == "word" else []
+        assert [event.type for event in store.page("room", 0)] == [*before, "session.end"]
 
 
 def test_waiting_for_another_server_or_for_a_worker_is_no_stall():
