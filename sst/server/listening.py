@@ -39,6 +39,10 @@ class _PromptRequests(H11Protocol):
         self._await_request()
         super().on_response_complete()
 
+    def handle_websocket_upgrade(self, event: Any) -> None:
+        self._deadline.cancel()  # another protocol takes over, and is told of the connection's end
+        super().handle_websocket_upgrade(event)
+
     def connection_lost(self, exc: Exception | None) -> None:
         self._deadline.cancel()
         super().connection_lost(exc)
@@ -47,8 +51,7 @@ class _PromptRequests(H11Protocol):
         self._deadline = self.loop.call_later(self.timeout_keep_alive, self._give_up, self.cycle)
 
     def _give_up(self, last_request: object) -> None:
-        is_websocket = self.transport.get_protocol() is not self
-        if self.cycle is last_request and not is_websocket:
+        if self.cycle is last_request:
             self.transport.close()
 
 

@@ -1,5 +1,6 @@
 """`sst serve --lan` over real TLS on loopback, its certificate, and the audience's port."""
 
+import asyncio
 import hashlib
 import json
 import re
@@ -10,6 +11,7 @@ from datetime import timedelta
 import httpx
 import ifaddr
 import pytest
+import uvicorn
 from cryptography.hazmat.primitives import serialization
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
@@ -19,6 +21,7 @@ from sst.errors import ConfigError
 from sst.server import certificate
 from sst.server.certificate import self_signed
 from sst.server.lan import Lan
+from sst.server.listening import http_config, listen
 from sst.server.private_files import kept_api_key
 
 
@@ -139,3 +142,31 @@ def test_an_emptied_key_file_does_not_open_the_server(tmp_path):
     (tmp_path / "api-key").write_text("\n")
     with pytest.raises(ConfigError, match="delete it"):
         kept_api_key(tmp_path)
+
+
+def test_a_websocket_that_closes_early_over_tls_logs_no_error(tmp_path, caplog):
+    kept = self_signed(tmp_path, ["127.0.0.1"])
+
+    async def app(scope, receive, send):
+        await receive()
+        await send({"type": "websocket.accept"})
+        await receive()
+
+    def visit(port):
+        trust = ssl.create_default_context(cafile=kept.chain)
+        with connect(f"wss://127.0.0.1:{port}", ssl=trust, proxy=None):
+            pass
+
+    async def serve(listener):
+        config = http_config(app, ssl_certfile=kept.chain, ssl_keyfile=kept.key)
+        config.timeout_keep_alive = 0.5
+        server = uvicorn.Server(config)
+        serving = asyncio.create_task(server.serve([listener]))
+        await asyncio.to_thread(visit, listener.getsockname()[1])
+        await asyncio.sleep(config.timeout_keep_alive)
+        server.should_exit = True
+        await serving
+
+    with listen("127.0.0.1", 0, "--port") as listener:
+        asyncio.run(serve(listener))
+    assert [record.getMessage() for record in caplog.records if record.levelname == "ERROR"] == []
