@@ -1,5 +1,6 @@
 """Reading audio on its own thread, so that a silent pipe or network never blocks a stop."""
 
+import math
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -20,6 +21,7 @@ class Reader:
         self._queue: queue.Queue[Samples | Exception | None] = queue.Queue(AHEAD_PIECES)
         self._arrivals = Arrivals()
         self._read_s = self._taken_s = 0.0  # each is written by one thread only
+        self._early_s = math.inf  # what is left of the backlog from before the first piece
         self._started = threading.Event()
         self._closed = threading.Event()
         self._early_error: Exception | None = None
@@ -28,8 +30,8 @@ class Reader:
 
     @property
     def overdue_s(self) -> float:
-        """The audio of a live source that has been kept waiting."""
-        return self._arrivals.overdue_s(self._read_s - self._taken_s)
+        """The audio of a live source that has been kept waiting, other than for the start."""
+        return self._arrivals.overdue_s(max(self._read_s - self._taken_s - self._early_s, 0.0))
 
     def wait_for_audio(self) -> None:
         """Returns once there is some, and raises what the source raised if there is none."""
@@ -51,6 +53,7 @@ class Reader:
             if isinstance(item, Exception):
                 raise item
             self._taken_s += len(item) / SAMPLE_RATE
+            self._early_s = min(self._early_s, self._read_s - self._taken_s)
             yield item
         if finish_backlog:
             yield from islice(self._backlog(), LAST_PIECES)

@@ -5,12 +5,13 @@ import logging
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from http import HTTPStatus
 from itertools import chain
 
 from sst.assist.glossary import Glossary
+from sst.audio.arrivals import Arrivals
 from sst.errors import SstError
 from sst.server.audio.encoding import Encoding
 from sst.server.audio.inbox import Inbox
@@ -46,6 +47,7 @@ class LiveSession:
         self._working = asyncio.Lock()
         self._catching_up: asyncio.Task[None] | None = None
         self._publishers: dict[tuple[Inbox, ...], Encoding] = {}
+        self._pieces = Arrivals()  # the pace of audio that comes in one request after another
         self._last_active = time.monotonic()
         self._is_paused = False
 
@@ -84,7 +86,7 @@ class LiveSession:
     @property
     def is_speaking(self) -> bool:
         """Whether a publisher is sending audio, and no faster than speech."""
-        return any(not last.is_upload for *_, last in self._publishers)
+        return any(last.is_speaking for *_, last in self._publishers)
 
     @property
     def is_behind(self) -> bool:
@@ -114,17 +116,23 @@ class LiveSession:
         offset: int | None,
         *inboxes: Inbox,
         on_progress: Callable[[], None] = lambda: None,
+        is_piece: bool = False,
     ) -> None:
-        """Processes the last of `inboxes`, each of which is filled from the one before."""
+        """Processes the last of `inboxes`, each of which is filled from the one before.
+
+        A piece has a known length, so its pace shows only together with the pieces before it.
+        """
         if self.closing:
             raise self.closing
         # The newest publisher wins, since the old one may be a dead link that it replaces.
         self._wind_up(_replaced())
         self._publishers[inboxes] = encoding
-        inboxes[-1].holds_audio(encoding.bytes_per_second)
+        pace = self._pieces if is_piece else None
         try:
-            async with self._turn:
-                await self._consume(inboxes[-1], encoding, offset, on_progress)
+            with pace.piece() if pace else nullcontext():
+                inboxes[-1].holds_audio(encoding.bytes_per_second, pace)
+                async with self._turn:
+                    await self._consume(inboxes[-1], encoding, offset, on_progress)
         finally:
             del self._publishers[inboxes]
 
@@ -138,7 +146,7 @@ class LiveSession:
 
     async def pause(self) -> None:
         """Commits and translates the last words of the audio that has arrived."""
-        for inbox, *_ in list(self._publishers):
+        for inbox in chain.from_iterable(list(self._publishers)):
             await inbox.caught_up()
         self._is_paused = True
         await self._unless_closing(self._recorder.pause)
@@ -175,10 +183,11 @@ class LiveSession:
         recorder, has_begun = self._recorder, False
         while data := await inbox.read(size):
             self._is_paused = self._is_paused and not data.strip(b"\0")  # silence is no resumption
+            overdue_s = inbox.overdue_among(self.backlog_s)
             if has_begun:
-                work = partial(recorder.feed, data, inbox.overdue_s)
+                work = partial(recorder.feed, data, overdue_s)
             else:  # only now, since a body that brings no audio must not leave a gap behind
-                work, has_begun = partial(recorder.begin, encoding, offset, data), True
+                work, has_begun = partial(recorder.begin, encoding, offset, data, overdue_s), True
             await self._work(work, len(data) / encoding.bytes_per_second, inbox.is_upload)
             on_progress()
             await inbox.gather(min(recorder.wanted_s, GATHER_S))

@@ -27,6 +27,18 @@ class Source:
             verdicts.append(self.is_live)
         return verdicts
 
+    def post(self, count, reply_s, piece_s=2.0, speed=1.0):
+        """Each piece waits for the last one's reply. Gives what is overdue as each arrives."""
+        began, overdue = self.now, []
+        for number in range(1, count + 1):
+            self.now = max(self.now + 0.01, began + number * piece_s / speed)
+            with self.arrivals.piece():
+                self.arrivals.note(piece_s)
+                overdue.append(self.arrivals.overdue_s(piece_s))
+                self.now += reply_s
+        self.now -= reply_s if reply_s < piece_s else 0  # the next call keeps the beat
+        return overdue
+
 
 @pytest.mark.parametrize("speed", [0.998, 1, 1.002])
 @pytest.mark.parametrize("frame_s", [0.02, 0.1, 1])
@@ -80,3 +92,36 @@ def test_one_large_frame_is_not_overdue():
     source.send(40, frame_s=4)
     assert source.arrivals.overdue_s(4) == pytest.approx(0)
     assert source.arrivals.overdue_s(6) == pytest.approx(2)
+
+
+@pytest.mark.parametrize("wait_s", [0.5, 12])
+def test_a_speaker_whose_buffer_fills_stays_live(wait_s):
+    source = Source()
+    source.send(60)
+    for _ in range(50):
+        source.now += wait_s
+        source.arrivals.hold_back()
+        assert all(source.send(0.4, speed=1e6))
+    assert not source.arrivals.is_ahead
+
+
+@pytest.mark.parametrize("piece_s", [0.25, 2, 5])
+def test_a_speaker_who_sends_pieces_is_live_and_falls_behind_slow_replies(piece_s):
+    source = Source()
+    assert source.post(16, 0.5 * piece_s, piece_s) == pytest.approx([0] * 16)
+    assert source.is_live
+    late_s = source.post(11, 3 * piece_s, piece_s)[-1]
+    assert late_s == pytest.approx(10 * 2 * piece_s, abs=0.2)
+    assert not source.arrivals.is_ahead
+
+
+@pytest.mark.parametrize("load", [0.1, 0.95, 0.995, 1, 1.05, 8])
+@pytest.mark.parametrize("piece_s", [0.25, 2, 5])
+def test_a_file_in_pieces_is_never_live_whatever_the_load(piece_s, load):
+    source = Source()
+    for _ in range(100):
+        with source.arrivals.piece():
+            source.arrivals.note(piece_s)
+            assert not source.is_live
+            source.now += load * piece_s
+        source.now += 0.01

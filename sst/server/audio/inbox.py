@@ -13,6 +13,7 @@ from sst.audio.arrivals import Arrivals
 READ_AHEAD_BYTES = 8 << 20
 PATIENCE_S = 0.3
 _JITTER_S = 0.05
+QUIET_S = 2.0  # without audio, after which a publisher is not speaking
 
 
 class Inbox:
@@ -52,15 +53,26 @@ class Inbox:
     @property
     def overdue_s(self) -> float:
         """The audio of a publisher at the pace of speech that has been kept waiting."""
-        return self._arrivals.overdue_s(self.backlog / self._bytes_per_second)
+        return self.overdue_among(self.backlog / self._bytes_per_second)
+
+    def overdue_among(self, backlog_s: float) -> float:
+        """As `overdue_s`, where the publisher's later requests hold some of the backlog."""
+        return self._arrivals.overdue_s(backlog_s)
 
     @property
     def is_upload(self) -> bool:
         """Whether audio waits because it was sent faster than speech."""
         return self._arrivals.is_ahead and bool(self._buffer)
 
-    def holds_audio(self, bytes_per_second: int) -> None:
-        """From now on it follows the publisher's pace."""
+    @property
+    def is_speaking(self) -> bool:
+        """Whether audio waits or has just arrived, and came no faster than speech."""
+        is_sending = bool(self._buffer) or time.monotonic() - self.last_arrival < QUIET_S
+        return is_sending and not self.is_upload
+
+    def holds_audio(self, bytes_per_second: int, arrivals: Arrivals | None = None) -> None:
+        """From now on it follows the publisher's pace, going on from its earlier `arrivals`."""
+        self._arrivals = arrivals or self._arrivals
         self._bytes_per_second = bytes_per_second
         if self._received:
             self._arrivals.note(self._received / bytes_per_second)

@@ -47,13 +47,14 @@ async def send_audio(
     limit_mb = sessions.settings.server.max_upload_mb
     refusal = too_large("The audio body", f"{limit_mb} MiB", "max_upload_mb")
     live = await taking_audio(request, record, held)
+    is_piece = "content-length" in request.headers
     try:
         async with Inbox(bounded_body(request, limit_mb << 20, refusal)) as body:
             if pcm:
-                await live.publish(pcm, offset, body)
+                await live.publish(pcm, offset, body, is_piece=is_piece)
             else:
                 async with decoded(body) as samples:
-                    await live.publish(DECODED, offset, body, samples)
+                    await live.publish(DECODED, offset, body, samples, is_piece=is_piece)
     except (Refusal, SstError, ClientDisconnect) as error:
         return as_refusal(error).response(ack=live.ack)
     return Ack(ack=live.ack)
