@@ -40,7 +40,7 @@ lint: install
 # The tests' models are small: PyTorch's threads only wait for each other, and long on a busy machine.
 test: export OMP_NUM_THREADS := 1
 test: lint test-speaker-models
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-install: install $(SAMPLE)
 	bash tests/install.sh $(BIN)/python $(SAMPLE)
