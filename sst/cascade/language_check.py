@@ -4,6 +4,7 @@ Its words then come late or not at all. Only then is the language asked for, whi
 much as recognising half a second of speech.
 """
 
+import sys
 from collections.abc import Iterable
 from statistics import fmean
 
@@ -13,6 +14,7 @@ from sst.asr.stream import Word
 from sst.asr.two_way import Identify
 from sst.audio import SAMPLE_RATE, Samples
 from sst.cascade.translators import Steps
+from sst.errors import ModelError
 from sst.events import SessionWarning
 from sst.languages import english_name
 from sst.stable.units import is_punctuation
@@ -51,7 +53,13 @@ class LanguageCheck:
             yield from self._look(np.concatenate(clip))
 
     def _look(self, clip: Samples) -> Steps:
-        scores = yield from self._identify(clip, ())
+        try:
+            scores = yield from self._identify(clip, ())
+        except ModelError as error:  # advice is not worth a talk
+            self._length = -sys.maxsize
+            message = f"The spoken language is not checked (asr.check_language): {error}"
+            yield SessionWarning(code="unused_setting", message=message)
+            return
         heard = max(scores, key=scores.__getitem__)
         is_foreign = scores[heard] - scores.get(self._language, scores[heard]) >= _SURE
         is_confirmed = is_foreign and heard in self._suspects and scores[heard] >= _PLAUSIBLE

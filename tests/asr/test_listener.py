@@ -35,15 +35,10 @@ def test_a_step_reads_only_the_last_forced_token_and_predicts_as_a_fresh_one(eng
     assert decoder.watched(len(tokens)).shape == fresh.watched(len(tokens)).shape
 
 
-def test_the_expected_language_is_confirmed_without_a_second_model(engine, speak):
-    steps, called = engine.identify(speak(SAID), (), expected="en"), []
-    with pytest.raises(StopIteration) as done:
-        call = next(steps)
-        while True:
-            called.append(call.program)
-            call = steps.send(call.run())
-    assert called == [engine.encode, engine.decode]
-    assert max(done.value.value, key=done.value.value.get) == "en"
+def test_the_expected_language_is_confirmed_without_a_second_model(engine, speak, monkeypatch):
+    monkeypatch.delattr("sst.asr.whisper.engine.Identifier")
+    scores = complete(engine.identify(speak(SAID), (), expected="en"))
+    assert max(scores, key=scores.get) == "en"
 
 
 def test_caches_that_outgrow_their_room_keep_their_frames(engine, speak):

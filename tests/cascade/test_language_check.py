@@ -44,6 +44,16 @@ def test_prompt_words_cost_no_look(talk_events):
     assert "warning" not in {event.type for event in talk_events}
 
 
+def test_a_model_that_cannot_load_ends_the_check_and_not_the_session():
+    def identify(samples, languages):
+        raise sst.ModelError("the cache is read-only")
+        yield
+
+    check, second = LanguageCheck("en", identify), np.zeros(SAMPLE_RATE, np.float32)
+    (warning,) = (event for _ in range(200) for event in check.hear(second))
+    assert "read-only" in warning.message
+
+
 def test_it_warns_after_two_sure_looks_and_again_while_it_goes_on():
     assert checked(100, 3, [SURE]) == ([4, 8, 92, 96], [8, 96])
 

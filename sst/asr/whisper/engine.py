@@ -14,7 +14,7 @@ from sst.config.remote import RemoteSettings
 from sst.errors import ConfigError
 from sst.events import SessionWarning
 from sst.nn.adapter import find_adapter
-from sst.nn.calls import Calls
+from sst.nn.calls import Calls, idle
 from sst.nn.runtime import Runtime
 from sst.nn.shared import Shared
 
@@ -57,7 +57,8 @@ class WhisperEngine:
             scores = language_scores(self.model, (yield from listener.opening()), languages)
             if max(scores, key=scores.__getitem__) == expected:
                 return scores
-        identifier = self._on_demand(Identifier, self.model, self._runtime)
+        with idle():  # the first load takes seconds, for which other sessions must not wait
+            identifier = self._on_demand(Identifier, self.model, self._runtime)
         return (yield from identifier.identify(samples, languages))
 
 
