@@ -53,7 +53,8 @@ def is_read(data):
 def test_damaged_bytes(kind):
     chance = random.Random(f"{kind} {SEED}")
     outcomes = [is_read(damaged(SAMPLES[kind], chance)) for _ in range(ROUNDS)]
-    assert any(outcomes)
+    assert is_read(SAMPLES[kind])
+    assert not all(outcomes)
 
 
 def test_damage_inside_a_workbook():

@@ -66,7 +66,7 @@ def test_only_the_token_reads_or_changes_it(api):
     [
         ("PUT", {"content": b"%PDF-1.7", "params": {"name": "a.pdf"}}, 400, "a.pdf: this is a PDF"),
         ("PUT", {"files": {"file": FILE}}, 415, "not a form"),
-        ("PATCH", {"content": b'{"add": '}, 400, "Invalid JSON"),
+        ("PATCH", {"content": b'{"add": '}, 400, "the JSON is damaged"),
         ("PATCH", {"json": {"rename": []}}, 400, "rename"),
         ("PATCH", {"json": {"add": ["weather"]}}, 400, "entry 1"),
         ("PATCH", {"json": {"add": [{"klingonish": "x"}]}}, 400, "klingonish"),
