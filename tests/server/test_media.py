@@ -80,11 +80,14 @@ def silent_flac_in_one_packet(frames):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps the decoder's memory")
-def test_a_packet_that_swells_hugely_is_refused_and_the_next_upload_works():
+def test_a_packet_that_swells_hugely_is_refused_and_the_next_upload_works(tmp_path):
     with pytest.raises(InputError, match="too much memory"):
         list(decode_apart(silent_flac_in_one_packet(400), "The body"))
     samples = decode_apart(silent_flac_in_one_packet(3), "The body")
     assert sum(map(len, samples)) == 65_535
+    body = encode(tmp_path / "a.wv", "wavpack", 44_100).read_bytes()  # its decoder needs room
+    for _ in range(2):  # once for each spare process
+        assert sum(map(len, decode_apart(io.BytesIO(body), "The body"))) == 64_000
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from queue import Empty, Full, Queue
 from typing import BinaryIO, cast
 
 import numpy as np
+import psutil
 
 from sst.audio import Samples
 from sst.errors import InputError
@@ -18,6 +19,7 @@ from sst.server.audio import decoder
 
 _Process = subprocess.Popen[bytes]
 
+_MOST_KEPT_BYTES = 128 << 20
 _spare: Queue[_Process] = Queue(maxsize=2)  # a start takes a fifth of a second
 
 
@@ -41,7 +43,8 @@ def decode_apart(file: BinaryIO, name: str) -> Generator[Samples, None, None]:
                 else:
                     break
     finally:
-        (_put_back if kind in (decoder.DONE, decoder.REFUSED) else _stop)(process)
+        is_sound = kind in (decoder.DONE, decoder.REFUSED) and _is_lean(process)
+        (_put_back if is_sound else _stop)(process)
     if kind != decoder.DONE:
         raise InputError(content.decode() if kind == decoder.REFUSED else decoder.too_costly(name))
 
@@ -60,6 +63,13 @@ def _take() -> _Process:
         env=unkeyed | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
         start_new_session=True,  # it outlasts a Ctrl-C, and ends when the server's pipe closes
     )
+
+
+def _is_lean(process: _Process) -> bool:
+    """One that keeps memory after an upload would run short in the next, and skip packets."""
+    with suppress(psutil.Error):
+        return psutil.Process(process.pid).memory_info().rss < _MOST_KEPT_BYTES
+    return False
 
 
 def _put_back(process: _Process) -> None:
