@@ -77,7 +77,7 @@ class Audience:
         loop = asyncio.get_running_loop()
 
         def watcher(event: EncodedEvent | None) -> None:
-            loop.call_soon_threadsafe(room.broadcast.publish, event)
+            loop.call_soon_threadsafe(room.broadcast.publish, event, loop.time())
 
         self._store.watch(session, watcher)
         return room

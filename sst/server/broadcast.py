@@ -38,8 +38,11 @@ class Broadcast:
         self._closed = False
         self._heartbeat = heartbeat
 
-    def publish(self, event: EncodedEvent | None) -> None:
-        """Hands viewers an event, or with None sends them back to the store. It never waits."""
+    def publish(self, event: EncodedEvent | None, made_at: float | None = None) -> None:
+        """Hands viewers an event, or with None sends them back to the store. It never waits.
+
+        `made_at` is on the loop's clock. What has waited for other writes is not held again.
+        """
         if event is None:
             self._hand_out()
             for queue in list(self._queues):
@@ -47,7 +50,8 @@ class Broadcast:
             return
         if not self._gathered:
             gather_s = min(len(self._queues) * _GATHER_PER_VIEWER_S, _LONGEST_GATHER_S)
-            asyncio.get_running_loop().call_later(gather_s, self._hand_out)
+            loop = asyncio.get_running_loop()
+            loop.call_at((made_at or loop.time()) + gather_s, self._hand_out)
         self._gathered.append(event)
 
     def close(self) -> None:
