@@ -1,5 +1,7 @@
 """Whisper's encoder over one window, a step at a time."""
 
+import math
+import mmap
 from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
@@ -83,7 +85,13 @@ class Listener:
         for name, new in encoded.items():
             if len(cache := self._caches[name]) < stop:
                 room = max(stop + FRAMES_PER_S, WINDOW_FRAMES + FRAMES_PER_S // 2)
-                self._caches[name] = np.empty((room, *new.shape[1:]), np.float32)
+                self._caches[name] = _pages((room, *new.shape[1:]))
                 self._caches[name][:first] = cache[:first]
             self._caches[name][first:stop] = new
         self._encoded = stop
+
+
+def _pages(shape: tuple[int, ...]) -> Array:
+    """Straight from the system: malloc would keep a freed window in each thread's own arena."""
+    memory = mmap.mmap(-1, 4 * math.prod(shape), access=mmap.ACCESS_COPY)
+    return np.frombuffer(memory, np.float32).reshape(shape)
