@@ -21,6 +21,7 @@ $(BIN)/python:
 $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[demo,dev,eval]'
 	PIP_CONSTRAINT=constraints.txt $(BIN)/sst install-diart
+	$(BIN)/python -m compileall -q sst
 	touch $@
 
 $(SAMPLE): Makefile | $(INSTALLED)
