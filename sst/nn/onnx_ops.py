@@ -124,25 +124,17 @@ class OnnxOps:
         sinks: str | None = None,
         past: tuple[str, str] | None = None,
     ) -> str:
-        return self._attention(q, k, v, bias, scale, sinks, past)[0]
+        return self.attend_watched(q, k, v, bias, scale, sinks, past)[0]
 
     def attend_watched(
-        self, q: str, k: str, v: str, bias: str, scale: float, sinks: str | None = None
-    ) -> tuple[str, str]:
-        return self._attention(q, k, v, bias, scale, sinks, None)
-
-    def pool(self, weights: str, bins: str) -> str:
-        return self._time_major(self._node("MatMul", weights, bins))
-
-    def _attention(
         self,
         q: str,
         k: str,
         v: str,
         bias: str,
         scale: float,
-        sinks: str | None,
-        past: tuple[str, str] | None,
+        sinks: str | None = None,
+        past: tuple[str, str] | None = None,
     ) -> tuple[str, str]:
         """Scores are joined, and not keys or values, which would copy the caches."""
         q = self._node("Transpose", q, perm=[1, 2, 0, 3])
@@ -162,6 +154,9 @@ class OnnxOps:
             for share, (_, values, _) in zip(weights, parts, strict=True)
         )
         return self._time_major(reduce(self.add, mixes)), weights[0]
+
+    def pool(self, weights: str, bins: str) -> str:
+        return self._time_major(self._node("MatMul", weights, bins))
 
     def _joint_softmax(self, scores: Sequence[str]) -> list[str]:
         if len(scores) == 1:
