@@ -21,7 +21,7 @@ from sst.asr.qwen.stream import ROLL, WINDOW
 from sst.asr.qwen.tokens import QwenTokens
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.decode import load
-from sst.nn.calls import complete
+from sst.runtime.calls import complete
 
 _PARAMETERS = 782_426_112
 _STEP = 2560

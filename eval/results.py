@@ -19,7 +19,7 @@ Result = dict[str, Any]
 
 def product_digest() -> str:
     package = Path(sst.__file__).parent
-    others = fingerprint.of_files(package / name for name in ("config", "server"))
+    others = fingerprint.of_files(package / name for name in ("config.py", "server"))
     return fingerprint.digest(fingerprint.of_cascade(), others)
 
 

@@ -15,8 +15,8 @@ from sst.evaluation.metrics.measure import Measure, Measures, Numbers, mean
 from sst.evaluation.reference import Reference, Segment
 from sst.evaluation.runner import shared_engines
 from sst.evaluation.scoring import pool
-from sst.mt.t5.engine import T5Engine
-from sst.nn.calls import complete
+from sst.mt.t5 import T5Engine
+from sst.runtime.calls import complete
 from sst.stable.draft import Draft, write_draft
 
 BINS = 10

@@ -24,7 +24,7 @@ from sst.evaluation.reference import Reference
 from sst.evaluation.runner import shared_engines
 from sst.evaluation.scoring import score_all
 from sst.events import Event, Speaker
-from sst.nn.calls import complete
+from sst.runtime.calls import complete
 
 TUNED_ON = ("trn00", "trn01", "trn07")  # of AMI
 STRANGER = "2033"  # the one voice that is not enrolled: it is in the most conversations

@@ -6,14 +6,12 @@ from typing import Protocol
 
 from sst.asr.stream import Recognition
 from sst.audio import Samples
-from sst.config.asr import AsrSettings
-from sst.config.cascade import Latency
-from sst.config.remote import RemoteSettings
+from sst.config import AsrSettings, Latency, RemoteSettings
 from sst.errors import ModelError
 from sst.events import SessionWarning
-from sst.nn.calls import Calls
-from sst.nn.hub import model_type
-from sst.nn.runtime import Runtime
+from sst.models.hub import model_type
+from sst.runtime.calls import Calls
+from sst.runtime.executor import Runtime
 
 # By model_type. Each has a `load` like `load_recogniser`, and is imported only when it is needed.
 _MODULES = {"whisper": "sst.asr.whisper.engine", "qwen3_asr": "sst.asr.qwen.recogniser"}

@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
-from sst.config.asr import AsrSettings
-from sst.nn.calls import Calls
+from sst.config import AsrSettings
+from sst.runtime.calls import Calls
 from sst.stable.decoder import AnyDecoder
 from sst.stable.prefix import StablePrefix
 from sst.stable.units import Vocabulary

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sst.nn.ops import Array
+from sst.runtime.ops import Array
 
 ATTENTION_LEAD_S = 0.06  # the decoder attends to a word this much before aligners place it
 _REACH = 12  # frames on either side of a token's peak that can belong to it

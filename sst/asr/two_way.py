@@ -9,7 +9,7 @@ import numpy as np
 from sst.asr.stream import Phrases, Recognition, Word
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.vad import BLOCK
-from sst.nn.calls import Calls
+from sst.runtime.calls import Calls
 from sst.stable.units import is_punctuation
 
 Identify = Callable[[Samples, Sequence[str]], Calls[dict[str, float]]]

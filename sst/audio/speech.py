@@ -7,7 +7,7 @@ import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.vad import BLOCK, Vad
-from sst.config.cascade import EndpointSettings
+from sst.config import EndpointSettings
 
 Change = Literal["silence", "start", "speech", "pause"]
 

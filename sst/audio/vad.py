@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
-from sst.nn.onnx_session import OnnxSession
+from sst.runtime.onnx_session import OnnxSession
 
 BLOCK = 512
 _CONTEXT = 64

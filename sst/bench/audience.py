@@ -13,7 +13,7 @@ from sst.bench.processes import Process
 from sst.bench.rig import Rig
 from sst.bench.talks import Talk
 from sst.bench.viewer import Viewer
-from sst.config.server import ServerSettings
+from sst.config import ServerSettings
 from sst.server.open_files import make_room_for_viewers
 
 # The server's clock starts when the first frame arrives, and that is sent once it has been spoken.

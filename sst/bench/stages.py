@@ -15,7 +15,7 @@ from sst.bench.talks import Talk, length_s
 from sst.cascade import Pipeline
 from sst.cascade.driver import call_runner
 from sst.cascade.translators import Steps
-from sst.nn.calls import Call
+from sst.runtime.calls import Call
 
 _MODELS = {"asr": "recogniser", "mt": "translator", "diar": "speakers"}
 _WARM_UP = 2 * SAMPLE_RATE

@@ -9,7 +9,7 @@ from sst.audio.speech import SpeechDetector
 from sst.audio.vad import BLOCK
 from sst.cascade.engines import Engines
 from sst.config import Settings
-from sst.nn.calls import complete
+from sst.runtime.calls import complete
 
 _ENOUGH = 6 * SAMPLE_RATE
 

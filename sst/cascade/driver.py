@@ -10,7 +10,7 @@ from typing import Any
 from sst.cascade.translators import Steps
 from sst.errors import ModelError, OutageError
 from sst.events import Event, SessionWarning
-from sst.nn.calls import Call, RemoteCall
+from sst.runtime.calls import Call, RemoteCall
 
 UNFINISHED = "The last of its text is missing."
 POLL_S = 0.05  # for whoever has nothing to do but wait for a server

@@ -4,18 +4,16 @@ from collections.abc import Callable
 from typing import Protocol, TypeVar
 
 from sst.asr.backends import Recogniser, load_recogniser
-from sst.catalogue import choice
-from sst.catalogue.choice import Choice, Job
-from sst.config import Settings
-from sst.config.cascade import AsrSettings, DecodingSettings, MtSettings
-from sst.config.speakers import SpeakerSettings
+from sst.config import AsrSettings, DecodingSettings, MtSettings, Settings, SpeakerSettings
 from sst.diar.engine import SpeakerEngine
 from sst.diar.registry import Registry
 from sst.events import SessionWarning
+from sst.models import choice
+from sst.models.choice import Choice, Job
 from sst.mt.backends import load_translator
 from sst.mt.protocol import Request, Translator
-from sst.nn.runtime import Runtime
-from sst.nn.shared import Shared
+from sst.runtime.executor import Runtime
+from sst.runtime.shared import Shared
 
 Decoding = TypeVar("Decoding", bound=DecodingSettings)
 T = TypeVar("T")

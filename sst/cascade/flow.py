@@ -17,9 +17,9 @@ from sst.cascade.language_check import LanguageCheck
 from sst.cascade.lines import Lines
 from sst.cascade.seam import Replay, Seam
 from sst.cascade.translators import Steps
-from sst.config.cascade import EndpointSettings
+from sst.config import EndpointSettings
 from sst.events import Event, LineEndReason, SessionWarning, Tentative
-from sst.nn.calls import Call
+from sst.runtime.calls import Call
 
 
 class Flow:

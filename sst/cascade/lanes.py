@@ -9,7 +9,7 @@ from sst.cascade.backlog import Break
 from sst.cascade.driver import POLL_S, Lane, Outage
 from sst.cascade.flow import Flow
 from sst.events import Event, SessionWarning
-from sst.nn.calls import idle
+from sst.runtime.calls import idle
 
 _SLICE = SAMPLE_RATE  # the backlog is looked at after this many samples
 

@@ -25,7 +25,7 @@ from sst.config import Settings
 from sst.diar.stream import Speakers
 from sst.errors import ConfigError, InputError, ModelError
 from sst.events import Event, SessionStart, SessionWarning
-from sst.nn.calls import complete
+from sst.runtime.calls import complete
 
 
 class Pipeline:

@@ -7,14 +7,13 @@ from typing import Any, TypeAlias
 from sst import languages
 from sst.assist.terms import Terms
 from sst.cascade.engines import Engines, suited
-from sst.catalogue import choice
-from sst.config.cascade import Latency
-from sst.config.mt import MOST_CONTEXT, MtSettings
+from sst.config import MOST_CONTEXT, Latency, MtSettings
 from sst.errors import ConfigError
 from sst.events import Event, SessionWarning, Target
+from sst.models import choice
 from sst.mt.protocol import Exchange, Translator
 from sst.mt.stream import Translation
-from sst.nn.calls import Call
+from sst.runtime.calls import Call
 
 # What the cascade is made of: it yields events to emit, and calls to run and send back.
 Steps: TypeAlias = Generator[Call | Event, Any, None]

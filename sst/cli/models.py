@@ -12,8 +12,8 @@ from sst.cli.output import open_output
 from sst.errors import ConfigError, ModelError
 
 if TYPE_CHECKING:
-    from sst.catalogue import Entry
-    from sst.catalogue.choice import Job
+    from sst.models.catalogue import Entry
+    from sst.models.choice import Job
 
 _HEADINGS = ("languages", "size", "licence", "policy", "chosen on", "real weights", "downloaded")
 _LEGEND = (
@@ -35,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from sst import catalogue
+    from sst.models import catalogue
 
     if args.targets and not args.source:
         raise ConfigError("--to needs --from")
@@ -57,8 +57,8 @@ def run(args: Namespace) -> int:
 
 def _jobs(args: Namespace) -> Iterator[tuple["Job", bool]]:
     """What was asked for, and whether its weights are needed here: a server has its own."""
-    from sst.catalogue import choice
-    from sst.nn.runtime import Runtime
+    from sst.models import choice
+    from sst.runtime.executor import Runtime
 
     settings = settings_from(args)
     for name in args.names:
@@ -76,8 +76,8 @@ def _jobs(args: Namespace) -> Iterator[tuple["Job", bool]]:
 
 def _download(jobs: Sequence[tuple["Job", bool]]) -> None:
     """One that fails does not stop the others."""
-    from sst.catalogue.choice import first_available
-    from sst.nn.hub import fetch_model
+    from sst.models.choice import first_available
+    from sst.models.hub import fetch_model
 
     if not jobs:
         raise ConfigError("say what to download: a model's name, or --from LANG [--to LANG]")
@@ -107,8 +107,8 @@ def _table(groups: Sequence[tuple[str, Sequence[str]]]) -> Iterator[str]:
 
 
 def _row(name: str) -> tuple[str, ...]:
-    from sst import catalogue
-    from sst.nn.hub import is_downloaded
+    from sst.models import catalogue
+    from sst.models.hub import is_downloaded
 
     entry, here = catalogue.find(name), _yes(is_downloaded(name))
     if entry is None:
@@ -126,7 +126,7 @@ def _span(entry: "Entry") -> str:
 
 
 def _notes(names: Sequence[str]) -> Iterator[str]:
-    from sst import catalogue
+    from sst.models import catalogue
 
     speakers: dict[tuple[str, ...], list[str]] = {}
     for name in dict.fromkeys(names):

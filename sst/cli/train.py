@@ -36,8 +36,8 @@ def run(args: Namespace) -> int:
     import torch
     from platformdirs import user_cache_path
 
-    from sst import catalogue
-    from sst.nn.hub import config_of, model_type
+    from sst.models import catalogue
+    from sst.models.hub import config_of, model_type
     from sst.train.recipe import AsrRecipe, Job, MtRecipe
 
     if args.threads:

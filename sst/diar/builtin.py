@@ -11,7 +11,7 @@ from sst.diar.runs import Run, Segmented
 from sst.diar.slots import Profile
 from sst.diar.timeline import Slot, Timeline, Turn, leader
 from sst.diar.tracker import MOST_SLOTS, STEP_S, Voice
-from sst.nn.calls import Call, Calls
+from sst.runtime.calls import Call, Calls
 
 _JUDGED_S = 1.8  # the recent past, whose labels may still change
 _OPEN_S = 0.3  # a run that ended less long ago may go on

@@ -17,7 +17,7 @@ from sst.diar.models import SHORTEST_VOICE_S, SpeakerModels, samples_at, unit
 from sst.diar.timeline import Timeline, Turn
 from sst.diar.tracker import MOST_SLOTS, STEP_S, WINDOW_S, Voice
 from sst.errors import ConfigError
-from sst.nn.calls import Call, Calls
+from sst.runtime.calls import Call, Calls
 
 # Its own requirements pin numpy below 2 and a torchaudio that no longer exists.
 PACKAGE = "diart==0.9.2"

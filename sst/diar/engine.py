@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from sst.config.speakers import SpeakerSettings
+from sst.config import SpeakerSettings
 from sst.diar.builtin import BuiltinTracker
 from sst.diar.models import SpeakerModels
 from sst.diar.registry import Registry
 from sst.diar.tracker import Tracker
 from sst.diar.voiceprints import Voiceprint, voiceprints_in
 from sst.events import SessionWarning
-from sst.nn.shared import Shared
+from sst.runtime.shared import Shared
 
 
 def _diart(models: SpeakerModels) -> Tracker:

@@ -10,9 +10,9 @@ import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
 from sst.errors import ModelError
-from sst.nn.hub import UnavailableError, fetch
-from sst.nn.onnx_session import OnnxSession
-from sst.nn.ops import Array
+from sst.models.hub import UnavailableError, fetch
+from sst.runtime.onnx_session import OnnxSession
+from sst.runtime.ops import Array
 
 
 class HubFile(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
 from sst.diar.models import FRAME, FRAME_OFFSET, samples_at
-from sst.nn.ops import Array
+from sst.runtime.ops import Array
 
 FRAME_S = FRAME / SAMPLE_RATE
 _PAUSE_S = 0.35

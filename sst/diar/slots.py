@@ -5,8 +5,8 @@ import numpy as np
 from sst.audio import SAMPLE_RATE, Samples
 from sst.diar.models import SpeakerModels, unit
 from sst.diar.tracker import Voice
-from sst.nn.calls import Call, Calls
-from sst.nn.ops import Array
+from sst.runtime.calls import Call, Calls
+from sst.runtime.ops import Array
 
 _CACHE_S = 6.0
 _MOST_LATER_WEIGHT = 2.0  # against the cache's 1

@@ -12,7 +12,7 @@ from sst.diar.tracker import STEP, WINDOW, Voice
 from sst.diar.voiceprints import LEAST_SPEECH_S, Voiceprint, checked_name
 from sst.errors import ConfigError, InputError
 from sst.events import Name
-from sst.nn.calls import Calls
+from sst.runtime.calls import Calls
 
 _MOST_CLOSING_STEPS = 2
 

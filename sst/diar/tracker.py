@@ -6,8 +6,8 @@ from typing import Protocol
 
 from sst.audio import SAMPLE_RATE, Samples
 from sst.diar.timeline import Timeline
-from sst.nn.calls import Calls
-from sst.nn.ops import Array
+from sst.runtime.calls import Calls
+from sst.runtime.ops import Array
 
 STEP = 8192  # samples between two looks at the window
 WINDOW = 10 * STEP

@@ -15,10 +15,10 @@ _DECIDES_EVENTS = (
     "asr",
     "audio",
     "cascade",
-    "catalogue",
+    "models",
     "diar",
     "mt",
-    "nn",
+    "runtime",
     "remote",
     "stable",
 )

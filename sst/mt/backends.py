@@ -3,12 +3,12 @@
 from importlib import import_module
 
 from sst.errors import ModelError
+from sst.models.hub import config_of, model_type
 from sst.mt.protocol import Request, Translator
-from sst.nn.hub import config_of, model_type
 
 # Imported only when chosen, since most of them bring a large library.
 _MODULES = {
-    "onnx": "sst.mt.t5.engine",
+    "onnx": "sst.mt.t5",
     "ctranslate2": "sst.mt.ct2.engine",
     "causal": "sst.mt.causal.engine",  # in process, or on the server at `remote.url`
 }

@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from sst.config.cascade import Latency
-from sst.config.mt import MtSettings
-from sst.nn.calls import Calls
-from sst.nn.runtime import Runtime
-from sst.nn.shared import Shared
+from sst.config import Latency, MtSettings
+from sst.runtime.calls import Calls
+from sst.runtime.executor import Runtime
+from sst.runtime.shared import Shared
 from sst.stable.decoder import AnyDecoder
 from sst.stable.units import Vocabulary
 

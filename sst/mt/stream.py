@@ -4,10 +4,10 @@ from collections.abc import MutableSequence
 
 from sst import languages
 from sst.assist.terms import Terms
-from sst.config.cascade import MtSettings
+from sst.config import MtSettings
 from sst.mt.protocol import Briefable, Exchange, Reader, Translator
 from sst.mt.terms import Terminology
-from sst.nn.calls import Calls
+from sst.runtime.calls import Calls
 from sst.stable.prefix import StablePrefix
 from sst.stable.units import split_units
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from sst.nn.calls import Calls
+from sst.runtime.calls import Calls
 from sst.stable.decoder import AnyDecoder
 from sst.stable.guide import Guide, Place
 from sst.stable.units import Vocabulary

@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx
 
-from sst.config.remote import RemoteSettings
+from sst.config import RemoteSettings
 from sst.errors import ConfigError, OutageError, ServerError, SstError
 
 _PASSING = frozenset({408, 429, 500, 502, 503, 504})  # busy, starting, or dying

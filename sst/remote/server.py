@@ -8,13 +8,13 @@ from functools import partial
 
 from tokenizers import Tokenizer
 
-from sst.config.remote import RemoteSettings
+from sst.config import RemoteSettings
 from sst.errors import ConfigError, ModelError, OutageError, ServerError
-from sst.nn.calls import Calls, RemoteCall
 from sst.remote.connection import Connection
 from sst.remote.dialect import Dialect, Place, Question
 from sst.remote.llama import Llama
 from sst.remote.vllm import Vllm
+from sst.runtime.calls import Calls, RemoteCall
 from sst.stable.decoder import Prediction, Run
 
 _log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sst.config.server import ServerSettings
+from sst.config import ServerSettings
 from sst.server import metrics
 from sst.server.refusals import try_later
 

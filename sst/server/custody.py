@@ -8,7 +8,7 @@ from functools import partial
 from weakref import WeakValueDictionary
 
 from sst.cascade import Pipeline
-from sst.config.server import ServerSettings
+from sst.config import ServerSettings
 from sst.server import metrics
 from sst.server.live import LiveSession
 from sst.server.pushes.hub import Pushes

@@ -19,7 +19,7 @@ from sst.events import (
     Target,
     Tentative,
 )
-from sst.nn.calls import idle
+from sst.runtime.calls import idle
 from sst.server import metrics
 from sst.server.records import EncodedEvent, Position
 from sst.server.refusals import DiskError

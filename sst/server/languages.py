@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from sst import catalogue
-from sst.catalogue import choice
 from sst.config import Settings
 from sst.errors import ConfigError
+from sst.models import catalogue, choice
 
 
 def sources(settings: Settings, device: str) -> list[str]:

@@ -6,10 +6,9 @@ from threading import Lock
 from typing import TypeVar
 
 from sst.cascade import Engines
-from sst.catalogue.choice import Choice, Job
-from sst.config import Settings
-from sst.config.cascade import DecodingSettings
+from sst.config import DecodingSettings, Settings
 from sst.errors import ConfigError
+from sst.models.choice import Choice, Job
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ import logging
 import sys
 from contextlib import suppress
 
-from sst.config.server import ServerSettings
+from sst.config import ServerSettings
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from sst.audio import SAMPLE_RATE, Samples
 from sst.cascade import Pipeline, Resume, Session
 from sst.errors import SstError
 from sst.events import Event, SessionEnd
-from sst.nn.calls import idle
+from sst.runtime.calls import idle
 from sst.server import glossaries, metrics
 from sst.server.audio.encoding import Encoding
 from sst.server.audio.timeline import Timeline

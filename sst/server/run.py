@@ -12,8 +12,7 @@ from pathlib import Path
 
 import uvicorn
 
-from sst.config import Settings
-from sst.config.server import ServerSettings
+from sst.config import ServerSettings, Settings
 from sst.errors import ConfigError
 from sst.server.access import is_loopback
 from sst.server.app import create_app

@@ -13,7 +13,7 @@ from functools import partial
 from threading import Lock
 
 from sst.errors import ModelError
-from sst.nn.calls import while_idle
+from sst.runtime.calls import while_idle
 from sst.server import metrics
 from sst.server.threads import Threads
 

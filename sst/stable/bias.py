@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from sst.nn.calls import Calls
+from sst.runtime.calls import Calls
 from sst.stable.decoder import AnyDecoder, GreedyDecoder, ParallelDecoder, Prediction
 from sst.stable.guide import Guide, Place
 from sst.stable.labels import common_prefix

@@ -6,8 +6,8 @@ from typing import Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
-from sst.nn.calls import Call, Calls, Program
-from sst.nn.ops import Array
+from sst.runtime.calls import Call, Calls, Program
+from sst.runtime.ops import Array
 from sst.stable.labels import common_prefix
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sst.nn.calls import Calls
+from sst.runtime.calls import Calls
 from sst.stable.decoder import AnyDecoder, Prediction, Run
 from sst.stable.guide import Guide, Place
 from sst.stable.units import Vocabulary

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sst.nn.calls import Calls
+from sst.runtime.calls import Calls
 from sst.stable.decoder import AnyDecoder, Prediction
 
 

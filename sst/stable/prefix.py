@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from sst.config.cascade import DecodingSettings
-from sst.nn.calls import Calls
+from sst.config import DecodingSettings
+from sst.runtime.calls import Calls
 from sst.stable.bias import bias_for
 from sst.stable.decoder import AnyDecoder
 from sst.stable.draft import Draft, write_draft

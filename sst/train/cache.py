@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sst.nn.ops import Array
+from sst.runtime.ops import Array
 
 _FORMAT = 1
 Record = dict[str, Array]

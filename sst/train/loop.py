@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from sst.errors import InputError
-from sst.nn.adapter import Adapter
+from sst.models.adapter import Adapter
 from sst.train.progress import progress
 
 _CHECKPOINT = "checkpoint.pt"

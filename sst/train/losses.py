@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sst.nn import gate
-from sst.nn.torch_ops import TorchOps
+from sst.models import gate
+from sst.runtime.torch_ops import TorchOps
 from sst.train.teacher import Taught
 
 _TINY = 1e-6

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sst.errors import ModelError
-from sst.nn.adapter import Adapter
+from sst.models.adapter import Adapter
 from sst.train.loop import Lesson
 
 _PACE, _PACE_WIDTH = 0.012, 1024  # a narrower layer takes longer steps

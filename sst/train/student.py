@@ -7,11 +7,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from sst.nn import gate
-from sst.nn.adapter import Adapter
-from sst.nn.checkpoint import Checkpoint
-from sst.nn.ops import Array, Network
-from sst.nn.torch_ops import TorchOps, is_bfloat16_fast
+from sst.models import gate
+from sst.models.adapter import Adapter
+from sst.models.checkpoint import Checkpoint
+from sst.runtime.ops import Array, Network
+from sst.runtime.torch_ops import TorchOps, is_bfloat16_fast
 
 _GATE_WIDTH, _GATE_RATE = 96, 2e-3
 

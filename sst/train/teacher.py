@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sst.nn.ops import Array, Network
-from sst.nn.torch_ops import TorchOps
+from sst.runtime.ops import Array, Network
+from sst.runtime.torch_ops import TorchOps
 
 _KEPT = 12  # candidates stored per position
 

@@ -7,7 +7,7 @@ import pytest
 
 import sst
 from sst.assist.glossary import Glossary
-from sst.nn.calls import complete
+from sst.runtime.calls import complete
 from sst.stable import bias
 
 RARE = "The patient takes semaglutide every week."

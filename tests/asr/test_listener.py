@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from sst.asr.whisper.engine import DEFAULT_MODEL, WhisperEngine
-from sst.asr.whisper.features import FRAME
 from sst.asr.whisper.listener import Listener
-from sst.nn.calls import complete
-from sst.nn.runtime import Runtime
+from sst.models.mel import FRAME
+from sst.runtime.calls import complete
+from sst.runtime.executor import Runtime
 
 SAID = " The weather is lovely today, and we are going for a long walk in the hills."
 

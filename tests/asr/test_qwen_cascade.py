@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import sst
-from sst.asr.mel import HOP
 from sst.asr.qwen.recogniser import QwenRecogniser
-from sst.nn.calls import complete
+from sst.models.mel import HOP
+from sst.runtime.calls import complete
 from sst.train.asr.clips import Clip
 from sst.train.qwen.labelling import stability
 from tests.asr.scripted import Scripted, transcribing, utter

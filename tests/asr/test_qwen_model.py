@@ -15,9 +15,9 @@ import sst
 from sst.asr.qwen.checkpoint import KEY_MAPPING, load_network
 from sst.asr.qwen.local import LocalBackend
 from sst.asr.qwen.tokens import QwenTokens
-from sst.nn.adapter import Adapter
-from sst.nn.calls import complete
-from sst.nn.pretrained import save_merged
+from sst.models.adapter import Adapter
+from sst.models.llm import save_merged
+from sst.runtime.calls import complete
 from sst.train.pretrained import PretrainedStudent
 from tests.asr.tiny_qwen import build
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import sst
-from sst.nn.calls import complete
+from sst.runtime.calls import complete
 
 PYTHON = os.environ.get("SST_TEST_QWEN_PYTHON")
 pytestmark = pytest.mark.skipif(not PYTHON, reason="needs `make test-qwen-reference`")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sst
-from sst.nn.calls import complete
+from sst.runtime.calls import complete
 from tests.remote.stand_in import Recognising, merge
 from tests.remote.watching import check_whole, codes, lines_of, until_back
 

@@ -12,7 +12,7 @@ from sst.asr.qwen.budget import Budget
 from sst.asr.qwen.recogniser import QwenRecogniser
 from sst.asr.qwen.text import is_repeating
 from sst.asr.qwen.tokens import QwenTokens
-from sst.nn.calls import complete
+from sst.runtime.calls import complete
 from tests.asr.scripted import RATE, Scripted, reciting, transcribing, utter
 
 ENGLISH, CHINESE = "language English<asr_text>", "language Chinese<asr_text>"

@@ -7,7 +7,7 @@ import sst
 from sst.asr.qwen.context import MOST_CHARACTERS, Context
 from sst.asr.qwen.recogniser import QwenRecogniser
 from sst.asr.qwen.tokens import QwenTokens
-from sst.nn.calls import complete
+from sst.runtime.calls import complete
 from tests.asr.scripted import RATE, Scripted, reciting
 
 TERMS = ("Grafana", "heat pump", "Frontex")

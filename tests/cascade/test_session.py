@@ -10,7 +10,7 @@ import pytest
 import sst
 from sst.audio import SAMPLE_RATE
 from sst.cascade import Resume
-from sst.mt.t5.engine import T5Engine
+from sst.mt.t5 import T5Engine
 
 
 def timeless(events):

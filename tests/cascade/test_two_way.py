@@ -6,7 +6,7 @@ import pytest
 import sst
 from sst.asr.two_way import TwoWay
 from sst.audio import SAMPLE_RATE
-from sst.nn.calls import complete
+from sst.runtime.calls import complete
 
 ENGLISH = "Good morning, and thank you all for coming."
 

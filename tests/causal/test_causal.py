@@ -14,7 +14,7 @@ from sst.cli.main import main
 from sst.mt.causal.prompts import Prompts
 from sst.mt.causal.tokens import CausalTokens
 from sst.mt.protocol import Exchange
-from sst.nn.calls import complete
+from sst.runtime.calls import complete
 from sst.train.causal.labelling import Teacher
 from tests.causal import tiny_llm
 from tests.causal.tiny_llm import SENTENCES, german

@@ -11,7 +11,7 @@ from sst.captions.lines import lines_of
 from sst.cascade import Resume
 from sst.diar.stream import Speakers
 from sst.diar.tracker import STEP
-from sst.nn.calls import complete
+from sst.runtime.calls import complete
 from tests.diar.people import ADA, BEN, CLEO, INTRODUCTION
 
 

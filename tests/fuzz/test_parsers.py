@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from sst.assist.glossary import Glossary
 from sst.captions.breaks import row_width
 from sst.captions.subtitles import as_srt, as_vtt
-from sst.config import load_settings, setting_keys
-from sst.config.captions import CaptionSettings
+from sst.config import CaptionSettings, load_settings, setting_keys
 from sst.errors import InputError
 from sst.evaluation.datasets.folder import read_dataset
 from sst.server.audio.encoding import declared_pcm

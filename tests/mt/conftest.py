@@ -99,7 +99,7 @@ def flan(tmp_path_factory):
     import torch
     from transformers import T5Config, T5ForConditionalGeneration
 
-    from sst.nn.hub import fetch
+    from sst.models.hub import fetch
 
     folder = tmp_path_factory.mktemp("flan")
     (folder / "tokenizer.json").symlink_to(fetch("google-t5/t5-small", "tokenizer.json"))

@@ -7,14 +7,12 @@ from pathlib import Path
 import pytest
 
 import sst
-from sst import catalogue
 from sst.cascade import Engines
-from sst.catalogue import choice
 from sst.cli.main import main
 from sst.languages import normalise, parse_pair
-from sst.mt.catalogue import model_for
-from sst.nn.adapter import SHIPPED
-from sst.nn.hub import fetch_model, is_downloaded, weight_files
+from sst.models import catalogue, choice
+from sst.models.adapter import SHIPPED
+from sst.models.hub import fetch_model, is_downloaded, weight_files
 
 OPUS, M2M = "Helsinki-NLP/opus-mt-en-zh", "facebook/m2m100_418M"
 R2T2 = "netease-youdao/Confucius4-R2T2"
@@ -25,6 +23,10 @@ pytestmark = pytest.mark.usefixtures("convert_here")
 def translate(engines, text="Good morning,", **values):
     settings = sst.load_settings(None, {"device": "cpu", **values})
     return list(sst.TextTranslator("en", ["zh"], settings=settings, engines=engines).run([text]))
+
+
+def model_for(source, target, device="cpu"):
+    return catalogue.translators_for(source, target, device)[0]
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import pytest
 
 import sst
 from sst.cascade.translators import History, Translators
-from sst.mt.t5.engine import T5Engine
-from sst.nn.calls import Call
+from sst.mt.t5 import T5Engine
+from sst.runtime.calls import Call
 
 LINES = ["Good morning.", "Thank you.", "I am here.", "Good night."]
 

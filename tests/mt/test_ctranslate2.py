@@ -10,7 +10,7 @@ import sst
 from sst.cascade import Engines
 from sst.mt.ct2 import cache, converter
 from sst.mt.ct2.model import Ct2Model
-from sst.nn.calls import complete
+from sst.runtime.calls import complete
 
 
 def engine_for(folder, source="en", target="zh", **values):

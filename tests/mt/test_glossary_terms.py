@@ -11,8 +11,8 @@ from sst.assist.glossary import Glossary
 from sst.assist.terms import Terms
 from sst.mt.causal.engine import CausalEngine
 from sst.mt.stream import Translation
-from sst.mt.t5.engine import T5Engine
-from sst.nn.calls import complete
+from sst.mt.t5 import T5Engine
+from sst.runtime.calls import complete
 from sst.stable.units import split_units
 from tests.causal import tiny_llm
 

@@ -14,10 +14,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 
-from sst.nn.adapter import Adapter
-from sst.nn.calls import complete
-from sst.nn.pretrained import load_tokenizer, save_merged
-from sst.nn.runtime import Runtime
+from sst.models.adapter import Adapter
+from sst.models.llm import load_tokenizer, save_merged
+from sst.runtime.calls import complete
+from sst.runtime.executor import Runtime
 
 
 def merge(trained, folder):
@@ -111,7 +111,7 @@ class Recognising(StandIn):
     def __init__(self, model):
         from sst.asr.qwen.recogniser import load
         from sst.asr.qwen.remote import TEMPLATE
-        from sst.config.remote import RemoteSettings
+        from sst.config import RemoteSettings
 
         self._local = load(model, "none", RemoteSettings(), Runtime("cpu", 1))
         super().__init__(model)

@@ -10,9 +10,9 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 import sst
-from sst.catalogue.choice import Job
-from sst.config.server import ServerSettings
+from sst.config import ServerSettings
 from sst.errors import ConfigError, ModelError
+from sst.models.choice import Job
 from sst.server.admission import Admission
 from sst.server.app import MAX_PUBLISHERS
 from sst.server.listening import MAX_HEAD_BYTES

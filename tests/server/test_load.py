@@ -12,10 +12,10 @@ from itertools import islice
 
 import pytest
 
-from sst.config.server import ServerSettings
+from sst.config import ServerSettings
 from sst.errors import ModelError
 from sst.events import SessionEnd, SessionWarning, Source, Tentative
-from sst.nn.calls import Call, idle
+from sst.runtime.calls import Call, idle
 from sst.server import broadcast, event_stream
 from sst.server.admission import Admission
 from sst.server.audience import Audience

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from sst.config.captions import CaptionSettings
+from sst.config import CaptionSettings
 from sst.errors import InputError
 from sst.events import LineEnd, Source
 from sst.server.pushes import backlog

@@ -10,7 +10,7 @@ import httpx
 
 import sst
 from sst.cascade import Engines
-from sst.nn.calls import complete
+from sst.runtime.calls import complete
 from sst.stable.draft import write_draft
 from tests.server.programs import free_port
 

@@ -7,7 +7,7 @@ import gguf
 import torch
 from safetensors.torch import load_file
 
-from sst.nn.pretrained import load_tokenizer
+from sst.models.llm import load_tokenizer
 
 _POSITIONS = 1500  # of the audio encoder's table
 

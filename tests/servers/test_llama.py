@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import sst
-from sst.nn.hub import fetch_model
+from sst.models.hub import fetch_model
 from tests.remote.watching import check_whole, codes, lines_of
 from tests.servers.conformance import (
     KEY,

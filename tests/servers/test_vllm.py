@@ -92,7 +92,7 @@ class TestTranslation:
     @pytest.fixture(scope="class")
     @staticmethod
     def translators(tmp_path_factory):
-        from sst.nn.hub import fetch_model
+        from sst.models.hub import fetch_model
 
         with vllm(fetch_model(MODEL), tmp_path_factory.mktemp("vllm") / "log") as server:
             yield Translators(server)

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sst.config.cascade import DecodingSettings
-from sst.nn.calls import complete
+from sst.config import DecodingSettings
+from sst.runtime.calls import complete
 from sst.stable.decoder import Prediction
 from sst.stable.draft import write_draft
 from sst.stable.prefix import StablePrefix, eased

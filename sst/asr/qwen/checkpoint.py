@@ -7,9 +7,9 @@ from transformers import Qwen3ASRConfig, Qwen3ASRForConditionalGeneration
 
 from sst.asr.qwen.features import BANDS, BLOCK
 from sst.errors import ModelError
-from sst.nn.adapter import Adapter
-from sst.nn.hub import config_of
-from sst.nn.pretrained import load_model
+from sst.models.adapter import Adapter
+from sst.models.hub import config_of
+from sst.models.llm import load_model
 
 # From the original names to transformers'. The order matters.
 KEY_MAPPING = {

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from sst.asr.qwen.tokens import LANGUAGES, QwenTokens
 from sst.audio import Samples
-from sst.nn.calls import Calls
+from sst.runtime.calls import Calls
 from sst.stable.decoder import AnyDecoder, GreedyDecoder, ParallelDecoder, Prediction, Run
 from sst.stable.draft import predictions_after, write_draft
 from sst.stable.labels import common_prefix

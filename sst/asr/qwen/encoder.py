@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.nn.functional import gelu
 
 from sst.asr.qwen.features import BLOCK
-from sst.nn.ops import Array
+from sst.runtime.ops import Array
 
 _STRIDE = 8  # frames to a token
 _MOST_BLOCKS = 32  # in one pass of the convolutions, whose activations are large

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sst.asr.mel import FFT, HOP, RANGE, log_power
 from sst.audio import Samples
-from sst.nn.ops import Array
+from sst.models.mel import FFT, HOP, RANGE, log_power
+from sst.runtime.ops import Array
 
 BANDS = 128
 BLOCK = 100  # frames

@@ -11,10 +11,10 @@ from sst.asr.qwen.encoder import Encoded, Encoder
 from sst.asr.qwen.features import Features
 from sst.asr.qwen.tokens import QwenTokens
 from sst.audio import Samples
-from sst.nn.batching import Batcher
-from sst.nn.calls import Call, Calls
-from sst.nn.ops import Array
-from sst.nn.pretrained_batch import Memory, Row, predict_rows
+from sst.runtime.batching import Batcher
+from sst.runtime.calls import Call, Calls
+from sst.runtime.ops import Array
+from sst.runtime.packed import Memory, Row, predict_rows
 from sst.stable.decoder import Prediction
 from sst.stable.labels import common_prefix
 

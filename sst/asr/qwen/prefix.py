@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from sst.asr.qwen.context import Context
-from sst.config.asr import AsrSettings
-from sst.nn.calls import Calls
+from sst.config import AsrSettings
+from sst.runtime.calls import Calls
 from sst.stable.decoder import AnyDecoder
 from sst.stable.draft import Draft
 from sst.stable.prefix import StablePrefix

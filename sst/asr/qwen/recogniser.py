@@ -9,15 +9,13 @@ from sst.asr.qwen.decoding import Backend, weigh
 from sst.asr.qwen.stream import CLOSING_SILENCE, WINDOW, QwenRecognition
 from sst.asr.qwen.tokens import LANGUAGES, QwenTokens
 from sst.audio import Samples
-from sst.catalogue import is_called
-from sst.config.asr import AsrSettings
-from sst.config.cascade import Latency
-from sst.config.remote import RemoteSettings
+from sst.config import AsrSettings, Latency, RemoteSettings
 from sst.errors import ConfigError
 from sst.events import SessionWarning
-from sst.nn.calls import Calls
-from sst.nn.pretrained import chosen_adapter
-from sst.nn.runtime import Runtime
+from sst.models.catalogue import is_called
+from sst.models.llm import chosen_adapter
+from sst.runtime.calls import Calls
+from sst.runtime.executor import Runtime
 
 _LONGEST_STEP_MS = 2000
 _TUNED: dict[str, Any] = {

@@ -11,11 +11,11 @@ import numpy as np
 from sst import remote
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.resample import to_wav
-from sst.config.remote import RemoteSettings
+from sst.config import RemoteSettings
 from sst.errors import ModelError, ServerError
-from sst.nn.calls import Calls
 from sst.remote.dialect import Question, Speech
 from sst.remote.server import Server
+from sst.runtime.calls import Calls
 from sst.stable.decoder import Prediction, Run
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from sst.asr.qwen.timeline import Timeline
 from sst.asr.qwen.tokens import QwenTokens, is_spaced
 from sst.asr.stream import Rolling, Word
 from sst.audio import SAMPLE_RATE, Samples
-from sst.config.asr import AsrSettings
-from sst.nn.calls import Calls
+from sst.config import AsrSettings
+from sst.runtime.calls import Calls
 from sst.stable.decoder import AnyDecoder
 from sst.stable.units import Vocabulary, is_punctuation
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
-from sst.nn.ops import Array
+from sst.runtime.ops import Array
 
 _FRAME = SAMPLE_RATE // 100
 _LOUD = 0.003  # of the power of the loudest recent frame

@@ -6,8 +6,8 @@ from functools import cache, partial
 
 from sst import languages
 from sst.errors import ConfigError, ModelError
-from sst.nn.hub import config_of
-from sst.nn.pretrained import load_tokenizer
+from sst.models.hub import config_of
+from sst.models.llm import load_tokenizer
 from sst.stable.spelling import Defuser, spellings, stops
 from sst.stable.units import Vocabulary
 

@@ -5,18 +5,16 @@ from pathlib import Path
 
 from sst.asr.whisper.language import Identifier, language_scores
 from sst.asr.whisper.listener import Listener as Listener
-from sst.asr.whisper.model import WhisperModel
 from sst.asr.whisper.stream import WhisperRecognition
 from sst.audio import Samples
-from sst.config.asr import AsrSettings
-from sst.config.cascade import Latency
-from sst.config.remote import RemoteSettings
+from sst.config import AsrSettings, Latency, RemoteSettings
 from sst.errors import ConfigError
 from sst.events import SessionWarning
-from sst.nn.adapter import find_adapter
-from sst.nn.calls import Calls, idle
-from sst.nn.runtime import Runtime
-from sst.nn.shared import Shared
+from sst.models.adapter import Merged, find_adapter
+from sst.models.whisper import WhisperModel
+from sst.runtime.calls import Calls, idle
+from sst.runtime.executor import Runtime
+from sst.runtime.shared import Shared
 
 DEFAULT_MODEL = "openai/whisper-base"
 _UNUSED = ("hotwords", "detect_language", "lookahead_ms")
@@ -29,8 +27,8 @@ class WhisperEngine:
         found = find_adapter(adapter, base, Path(model).name)
         self.is_tuned = found is not None
         self.description = f"{model}+{found.fingerprint()}" if found else model
-        (self.encode,) = runtime.programs(base, found, "int8", network.encode)
-        (self.decode,) = runtime.programs(base, found, "int8-blocks", network.decode)
+        (self.encode,) = runtime.programs(Merged(base, found), "int8", network.encode)
+        (self.decode,) = runtime.programs(Merged(base, found), "int8-blocks", network.decode)
         self._runtime, self._on_demand = runtime, Shared()
 
     def prepare(

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sst.asr.whisper import features
-from sst.asr.whisper.model import PADDED_FRAMES, WhisperModel
 from sst.audio import Samples
-from sst.nn.calls import Call, Calls
-from sst.nn.ops import Array
-from sst.nn.runtime import Runtime
+from sst.models.mel import FRAME, log_mel, normalise
+from sst.models.whisper import PADDED_FRAMES, WhisperModel
+from sst.runtime.calls import Call, Calls
+from sst.runtime.executor import Runtime
+from sst.runtime.ops import Array
 
 _CLOSING_FRAMES = 8  # of silence, each of them encoded
 _PADDING_FRAMES = 64  # stand in for the rest of the 30 s; with 24, some German is taken for English
-_LONGEST = (PADDED_FRAMES - _CLOSING_FRAMES - _PADDING_FRAMES) * features.FRAME
-_SHORTEST = 90 * features.FRAME  # speech at the very start of a shorter clip is taken for English
+_LONGEST = (PADDED_FRAMES - _CLOSING_FRAMES - _PADDING_FRAMES) * FRAME
+_SHORTEST = 90 * FRAME  # speech at the very start of a shorter clip is taken for English
 _LEANING_TO_ENGLISH = 1.5  # in nats: most of what Whisper has heard is English
 _LEAST = 1e-30
 
@@ -28,19 +28,19 @@ class Identifier:
 
     def __init__(self, model: WhisperModel, runtime: Runtime) -> None:
         self._model, halves = model, (model.network.encode, model.network.decode)
-        self._encode, self._decode = runtime.programs(model.checkpoint, None, "int8", *halves)
+        self._encode, self._decode = runtime.programs(model.checkpoint, "int8", *halves)
 
     def identify(self, samples: Samples, languages: Sequence[str]) -> Calls[dict[str, float]]:
         model, samples = self._model, samples[:_LONGEST]
         samples = np.pad(samples, (max(_SHORTEST - len(samples), 0), 0))
-        heard = len(samples) // features.FRAME + _CLOSING_FRAMES
+        heard = len(samples) // FRAME + _CLOSING_FRAMES
         edges = np.linspace(heard, PADDED_FRAMES, _PADDING_FRAMES + 1)
         places = np.concatenate([np.arange(heard), (edges[1:] + edges[:-1]) / 2]).astype(int)
         weights = np.log(np.concatenate([np.ones(heard), np.diff(edges)]), dtype=np.float32)
         mask = weights[None, None, None]
 
-        mel = features.log_mel(samples, 0, len(places), model.bands)
-        inputs = model.encoder_inputs([features.normalise(mel, mel.max())], 0)
+        mel = log_mel(samples, 0, len(places), model.bands)
+        inputs = model.encoder_inputs([normalise(mel, mel.max())], 0)
         inputs |= {"positions": model.positions[places, None], "mask": mask}
         inputs |= model.empty_caches(model.network.audio_caches, 1)
         caches = yield Call(self._encode, inputs)

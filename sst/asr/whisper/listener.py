@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sst.asr.whisper import features
-from sst.asr.whisper.model import FRAMES_PER_S, LOOKAHEAD_FRAMES, PADDED_FRAMES, WINDOW_FRAMES
 from sst.audio import Samples
-from sst.nn.calls import Call, Calls
-from sst.nn.ops import Array
+from sst.models.mel import FRAME, log_mel, normalise
+from sst.models.whisper import FRAMES_PER_S, LOOKAHEAD_FRAMES, PADDED_FRAMES, WINDOW_FRAMES
+from sst.runtime.calls import Call, Calls
+from sst.runtime.ops import Array
 from sst.stable.decoder import Decoder
 
 if TYPE_CHECKING:
@@ -41,15 +41,15 @@ class Listener:
 
     def hear(self, samples: Samples) -> Calls[Decoder]:
         """A decoder for the whole window, `samples`, that watches its alignment."""
-        model, frames = self._model, len(samples) // features.FRAME
+        model, frames = self._model, len(samples) // FRAME
         if self._engine.is_tuned:
             is_young = self._frames < _YOUNG_FRAMES
             first, stop = 0 if is_young else max(self._frames - self._revisited, 0), frames
         else:  # the base model fails on anything but 30 s, all encoded together
             first, stop = 0, PADDED_FRAMES
-        mel = features.log_mel(samples[: frames * features.FRAME], first, stop, model.bands)
+        mel = log_mel(samples[: frames * FRAME], first, stop, model.bands)
         self._peak, self._frames = max(self._peak, mel.max()), frames
-        inputs = model.encoder_inputs([features.normalise(mel, self._peak)], first)
+        inputs = model.encoder_inputs([normalise(mel, self._peak)], first)
         inputs |= {name: cache[:first] for name, cache in self._caches.items()}
         self._keep((yield Call(self._engine.encode, inputs)), first, stop)
 

@@ -8,14 +8,14 @@ import numpy as np
 from sst import languages
 from sst.asr.stream import Rolling, Word
 from sst.asr.timing import ATTENTION_LEAD_S, token_spans
-from sst.asr.whisper.features import FRAME
 from sst.asr.whisper.listener import Listener
-from sst.asr.whisper.model import CUT_MARGIN_FRAMES, FRAMES_PER_S, WINDOW_FRAMES
 from sst.asr.window import Placed, first_kept
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.speech import ONSET
-from sst.config.asr import AsrSettings
-from sst.nn.calls import Calls
+from sst.config import AsrSettings
+from sst.models.mel import FRAME
+from sst.models.whisper import CUT_MARGIN_FRAMES, FRAMES_PER_S, WINDOW_FRAMES
+from sst.runtime.calls import Calls
 from sst.stable.decoder import Decoder
 from sst.stable.units import is_punctuation
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
-from sst.config.cascade import Latency
+from sst.config import Latency
 from sst.errors import ModelError
+from sst.models.adapter import Adapter
+from sst.models.llm import chosen_adapter
 from sst.mt.causal.prompts import Prompts
 from sst.mt.causal.tokens import CausalTokens
 from sst.mt.protocol import Exchange, Request
-from sst.nn.adapter import Adapter
-from sst.nn.calls import Calls
-from sst.nn.pretrained import chosen_adapter
+from sst.runtime.calls import Calls
 from sst.stable.decoder import AnyDecoder
 
 # Target tokens for each of the source's, and spare ones, while the line is open and once closed.

@@ -9,12 +9,12 @@ import torch
 from transformers import AutoModelForCausalLM, DynamicCache
 
 from sst.errors import ModelError
-from sst.nn.batching import Batcher
-from sst.nn.calls import Call, Calls
-from sst.nn.ops import Array
-from sst.nn.pretrained import chosen_adapter, load_model
-from sst.nn.pretrained_batch import Memory, Row, predict_rows
-from sst.nn.runtime import Runtime
+from sst.models.llm import chosen_adapter, load_model
+from sst.runtime.batching import Batcher
+from sst.runtime.calls import Call, Calls
+from sst.runtime.executor import Runtime
+from sst.runtime.ops import Array
+from sst.runtime.packed import Memory, Row, predict_rows
 from sst.stable.decoder import Prediction
 from sst.stable.labels import common_prefix
 

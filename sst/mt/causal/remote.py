@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from sst.config.remote import RemoteSettings
+from sst.config import RemoteSettings
 from sst.mt.causal.tokens import CausalTokens
-from sst.nn.calls import Calls
 from sst.remote.dialect import Question
 from sst.remote.server import Server
+from sst.runtime.calls import Calls
 from sst.stable.decoder import Run
 
 

@@ -13,7 +13,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from sst.errors import ModelError
-from sst.nn.hub import stamp, weight_files
+from sst.models.hub import stamp, weight_files
 
 _FORMAT = 1
 _UNFINISHED = ".partial"

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from sst import languages
-from sst.config.cascade import Latency
+from sst.config import Latency
 from sst.errors import ModelError
+from sst.models.hub import model_type
 from sst.mt.ct2.model import Ct2Model, Job
 from sst.mt.ct2.tasks import TASKS, Task
 from sst.mt.protocol import Exchange, Request
-from sst.nn.calls import Call, Calls
-from sst.nn.hub import model_type
+from sst.runtime.calls import Call, Calls
 from sst.stable.decoder import Run
 
 _TOKENS_EACH, _SPARE_TOKENS = 3, 10  # in the translation, for those of the source

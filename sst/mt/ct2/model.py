@@ -14,8 +14,8 @@ from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer
 
 from sst.errors import ModelError
+from sst.models.hub import config_of, fetch_model
 from sst.mt.ct2.cache import converted
-from sst.nn.hub import config_of, fetch_model
 from sst.stable.decoder import Prediction, Run
 from sst.stable.spelling import spell_piece
 from sst.stable.units import Vocabulary

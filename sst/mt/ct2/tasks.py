@@ -9,8 +9,8 @@ from langcodes import Language
 
 from sst import languages
 from sst.errors import ConfigError
+from sst.models.t5 import task_prefix
 from sst.mt.ct2.model import Ct2Model
-from sst.mt.t5.model import task_prefix
 
 
 class Task(NamedTuple):

@@ -12,8 +12,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from sst.assist.glossary.limits import MAX_TERM_CHARACTERS
 from sst.assist.glossary.wording import tidy
-from sst.config.cascade import Latency
-from sst.config.server import ServerSettings
+from sst.config import Latency, ServerSettings
 from sst.errors import ConfigError
 from sst.languages import normalise
 from sst.server.openai.interpreter import Order

@@ -7,7 +7,7 @@ import numpy as np
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.speech import SpeechDetector
 from sst.audio.vad import BLOCK
-from sst.config.cascade import EndpointSettings
+from sst.config import EndpointSettings
 
 _SILENT_BLOCKS = 10 * SAMPLE_RATE // BLOCK  # the most that are kept before the first speech
 _PATIENCE = 3  # times the speech that is wanted: how long a lone word waits for more

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import httpx
 
-from sst.config.captions import CaptionSettings
+from sst.config import CaptionSettings
 from sst.errors import InputError
 
 ServiceName = Literal["zoom", "teams", "youtube"]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import httpx
 
-from sst.config.captions import CaptionSettings
+from sst.config import CaptionSettings
 
 _MOST_REPLY_BYTES = 1024  # a reply is a number or a time
 

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from sst.config.captions import CaptionSettings
+from sst.config import CaptionSettings
 from sst.server.audience import Audience
 from sst.server.live import LiveSession, has_ended
 from sst.server.pushes.outlet import Outlet

@@ -5,7 +5,7 @@ import logging
 import secrets
 from contextlib import suppress
 
-from sst.config.captions import CaptionSettings
+from sst.config import CaptionSettings
 from sst.server.access import digest
 from sst.server.audience import Audience
 from sst.server.live import LiveSession

@@ -9,7 +9,7 @@ from ssl import SSLContext
 
 from sst.captions.breaks import words_of
 from sst.captions.talk import regional_tag
-from sst.config.captions import CaptionSettings
+from sst.config import CaptionSettings
 from sst.server.pushes.backlog import Backlog
 from sst.server.pushes.connection import Connection, trust
 from sst.server.pushes.sender import Sender

@@ -6,7 +6,7 @@ import random
 import time
 from collections.abc import Awaitable, Callable
 
-from sst.config.captions import CaptionSettings
+from sst.config import CaptionSettings
 from sst.server.pushes.backlog import Backlog
 from sst.server.pushes.connection import Reply
 from sst.server.pushes.services import Service

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
-from sst.config.cascade import Latency
+from sst.config import Latency
 from sst.server.records import Position, SessionRecord
 
 Language = Annotated[str, Field(max_length=64)]

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from sst.audio import SAMPLE_RATE, Samples
-from sst.nn.ops import Array
+from sst.runtime.ops import Array
 
 
 def at_speed(samples: Samples, speed: float) -> Samples:

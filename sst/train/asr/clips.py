@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sst.asr.whisper.features import FRAME
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.decode import load
-from sst.nn.ops import Array
+from sst.models.mel import FRAME
+from sst.runtime.ops import Array
 from sst.train.asr.recordings import Recording
 
 _LONGEST = 29 * SAMPLE_RATE

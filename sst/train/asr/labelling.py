@@ -11,10 +11,10 @@ import numpy as np
 
 from sst import languages
 from sst.asr.timing import token_spans
-from sst.asr.whisper import features
-from sst.asr.whisper.model import PADDED_FRAMES, WhisperModel
-from sst.nn.ops import Array
-from sst.nn.torch_ops import TorchOps, is_bfloat16_fast
+from sst.models.mel import log_mel, normalise
+from sst.models.whisper import PADDED_FRAMES, WhisperModel
+from sst.runtime.ops import Array
+from sst.runtime.torch_ops import TorchOps, is_bfloat16_fast
 from sst.stable.units import split_units
 from sst.train.asr.clips import Clip
 from sst.train.cache import Record, cached
@@ -55,8 +55,8 @@ def transcribe_all(
 
 def encode_padded(model: WhisperModel, ops: TorchOps, clip: Clip) -> dict[str, Array]:
     """Every cache of the encoder, for a clip padded to 30 s as Whisper expects."""
-    mel = features.log_mel(clip.samples(), 0, PADDED_FRAMES, model.bands)
-    inputs = model.encoder_inputs([features.normalise(mel, mel.max())], 0)
+    mel = log_mel(clip.samples(), 0, PADDED_FRAMES, model.bands)
+    inputs = model.encoder_inputs([normalise(mel, mel.max())], 0)
     return ops.run(model.network.encode, inputs | model.empty_caches(model.network.audio_caches, 1))
 
 

@@ -8,9 +8,9 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from sst.asr.whisper import features
-from sst.asr.whisper.model import LOOKAHEAD_FRAMES, WhisperModel
-from sst.nn.ops import Array
+from sst.models.mel import FRAME, log_mel, normalise
+from sst.models.whisper import LOOKAHEAD_FRAMES, WhisperModel
+from sst.runtime.ops import Array
 from sst.train.asr.windows import Window, WindowMaker
 from sst.train.loop import Lesson
 from sst.train.losses import gate_loss, mark
@@ -79,11 +79,10 @@ def _group(
     for now in heard:
         settled = max(before - LOOKAHEAD_FRAMES, 0)
         mels = [
-            features.log_mel(window.samples[: now * features.FRAME], settled, now, model.bands)
-            for window in windows
+            log_mel(window.samples[: now * FRAME], settled, now, model.bands) for window in windows
         ]
         peaks = [max(peak, mel.max()) for peak, mel in zip(peaks, mels, strict=True)]
-        inputs = model.encoder_inputs(list(map(features.normalise, mels, peaks)), settled)
+        inputs = model.encoder_inputs(list(map(normalise, mels, peaks)), settled)
         past = {name: cache.detach()[:settled] for name, cache in caches.items()}
         encoded = student.run(network.encode, {**inputs, **past})
         caches = {name: torch.cat([past[name], new]) for name, new in encoded.items()}

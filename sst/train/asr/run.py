@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from sst.asr.whisper.model import FOCUS_EDGES, WhisperModel
 from sst.errors import InputError, ModelError
+from sst.models.whisper import FOCUS_EDGES, WhisperModel
 from sst.train.asr.clips import pack, summary
 from sst.train.asr.labelling import Transcribed, transcribe_all
 from sst.train.asr.lessons import lessons

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sst.asr.whisper.model import WhisperModel
 from sst.audio import SAMPLE_RATE
+from sst.models.whisper import WhisperModel
 from sst.train.asr.clips import Clip
 from sst.train.asr.labelling import encode_padded
 from sst.train.student import Student

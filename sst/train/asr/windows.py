@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.random import Generator
 
-from sst.asr.whisper.features import FRAME
-from sst.asr.whisper.model import CUT_MARGIN_FRAMES, WhisperModel
 from sst.audio import Samples
-from sst.nn.ops import Array
+from sst.models.mel import FRAME
+from sst.models.whisper import CUT_MARGIN_FRAMES, WhisperModel
+from sst.runtime.ops import Array
 from sst.stable.units import is_punctuation
 from sst.train.asr import augment
 from sst.train.asr.labelling import Transcribed

@@ -11,9 +11,9 @@ import torch
 from transformers import AutoModelForCausalLM, GenerationConfig
 
 from sst import languages
+from sst.models.llm import load_model
 from sst.mt.causal.prompts import Prompts
 from sst.mt.causal.tokens import CausalTokens
-from sst.nn.pretrained import load_model
 from sst.stable.labels import stable_lengths
 from sst.stable.units import split_units
 from sst.train.cache import Record, cached

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from transformers import AutoModelForCausalLM
 
+from sst.models.adapter import Adapter
+from sst.models.llm import load_model, save_merged
 from sst.mt.causal.prompts import Prompts
 from sst.mt.causal.tokens import CausalTokens
-from sst.nn.adapter import Adapter
-from sst.nn.pretrained import load_model, save_merged
 from sst.train.causal.labelling import Teacher
 from sst.train.causal.lessons import Lessons
 from sst.train.loop import train, validate

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
-from sst.mt.t5.model import T5Model
-from sst.nn.torch_ops import TorchOps, is_bfloat16_fast
+from sst.models.t5 import T5Model
+from sst.runtime.torch_ops import TorchOps, is_bfloat16_fast
 from sst.train.cache import Record, cached
 from sst.train.progress import progress
 from sst.train.teacher import Taught, teach

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from sst import languages
-from sst.mt.t5.model import T5Model
+from sst.models.t5 import T5Model
 from sst.stable.labels import stable_lengths
 from sst.stable.units import split_units
 from sst.train.loop import Lesson

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from sst.errors import ModelError
-from sst.mt.t5.model import FOCUS_EDGES, T5Model
+from sst.models.t5 import FOCUS_EDGES, T5Model
 from sst.train.loop import Lesson, train, validate
 from sst.train.mt.gating import refit_gate
 from sst.train.mt.labelling import Translated, translate_all

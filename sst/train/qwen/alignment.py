@@ -5,15 +5,14 @@ from itertools import accumulate, chain
 
 import numpy as np
 
-from sst.asr.mel import HOP
 from sst.asr.timing import ATTENTION_LEAD_S, token_spans
 from sst.asr.whisper.engine import DEFAULT_MODEL, WhisperEngine
-from sst.asr.whisper.features import FRAME
 from sst.asr.whisper.listener import Listener
 from sst.audio import SAMPLE_RATE
-from sst.nn.calls import complete
-from sst.nn.ops import Array
-from sst.nn.runtime import Runtime
+from sst.models.mel import FRAME, HOP
+from sst.runtime.calls import complete
+from sst.runtime.executor import Runtime
+from sst.runtime.ops import Array
 from sst.train.asr.clips import Clip
 
 ALIGNER = DEFAULT_MODEL

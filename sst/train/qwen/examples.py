@@ -7,12 +7,12 @@ from functools import lru_cache
 import numpy as np
 from numpy.random import Generator
 
-from sst.asr.mel import HOP
 from sst.asr.qwen import features
 from sst.asr.qwen.stream import ROLL, WINDOW
 from sst.asr.qwen.tokens import QwenTokens
 from sst.audio import SAMPLE_RATE
-from sst.nn.ops import Array
+from sst.models.mel import HOP
+from sst.runtime.ops import Array
 from sst.stable.units import Piece, is_punctuation
 from sst.train.asr.augment import non_speech
 from sst.train.qwen.labelling import Labelled

@@ -12,15 +12,15 @@ from pathlib import Path
 
 import numpy as np
 
-from sst.asr.mel import HOP
 from sst.asr.qwen.decoding import transcribing
 from sst.asr.qwen.recogniser import QwenRecogniser
 from sst.asr.qwen.stream import CLOSING_SILENCE, most_tokens
 from sst.asr.qwen.text import tidied
 from sst.asr.qwen.tokens import is_spaced
-from sst.nn.calls import complete
-from sst.nn.hub import fetch_model, stamp, weight_files
-from sst.nn.ops import Array
+from sst.models.hub import fetch_model, stamp, weight_files
+from sst.models.mel import HOP
+from sst.runtime.calls import complete
+from sst.runtime.ops import Array
 from sst.stable.draft import write_draft
 from sst.stable.labels import common_prefix
 from sst.train.asr.clips import Clip

@@ -14,12 +14,12 @@ from sst.asr.qwen.checkpoint import KEY_MAPPING, load_network
 from sst.asr.qwen.encoder import Encoded, Encoder
 from sst.asr.qwen.recogniser import load
 from sst.asr.qwen.tokens import QwenTokens
-from sst.config.remote import RemoteSettings
+from sst.config import RemoteSettings
 from sst.errors import InputError, ModelError
-from sst.nn.adapter import Adapter
-from sst.nn.hub import model_type
-from sst.nn.pretrained import save_merged
-from sst.nn.runtime import Runtime
+from sst.models.adapter import Adapter
+from sst.models.hub import model_type
+from sst.models.llm import save_merged
+from sst.runtime.executor import Runtime
 from sst.train.asr.clips import pack, summary
 from sst.train.asr.recordings import find_recordings, split_by_speaker
 from sst.train.loop import Lesson, train, validate

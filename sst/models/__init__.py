@@ -1,0 +1,1 @@
+"""Weights and tokens, shared by every session. Nothing here holds the state of a stream."""

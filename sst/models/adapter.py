@@ -1,0 +1,110 @@
+"""Adapters: LoRA weights and a few new tensors that make a base model wait."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from sst.errors import ModelError
+from sst.models.checkpoint import Checkpoint
+from sst.runtime.ops import Array, Weights
+
+FORMAT = 1
+SHIPPED = Path(__file__).parent.parent / "adapters"
+_CARD, _TENSORS = "card.json", "adapter.safetensors"
+
+
+@dataclass(frozen=True)
+class Adapter:
+    card: Mapping[str, Any]
+    tensors: Mapping[str, Array]
+
+    @classmethod
+    def load(cls, folder: Path) -> "Adapter":
+        try:
+            card = json.loads((folder / _CARD).read_bytes())
+            if card["format"] > FORMAT:
+                raise ModelError(f"the adapter in {folder} needs a newer version of sst")
+            if missing := {"base", "settings"} - card.keys():
+                raise ValueError(f"{_CARD} has no {min(missing)}")
+            return cls(card, load_file(folder / _TENSORS))
+        except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
+            raise ModelError(f"cannot read the adapter in {folder}: {error}") from None
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        halves = {name: np.ascontiguousarray(x, np.float16) for name, x in self.tensors.items()}
+        save_file(halves, folder / _TENSORS)
+        card = json.dumps({"format": FORMAT, **self.card}, indent=2, ensure_ascii=False)
+        (folder / _CARD).write_text(card + "\n", "utf-8")
+
+    def without_gate(self) -> "Adapter":
+        kept = {name: x for name, x in self.tensors.items() if not name.startswith("gate.")}
+        return Adapter(self.card, kept)
+
+    def fits(self, base: Checkpoint) -> bool:
+        """Whether `base` has every adapted layer, in the same size."""
+        layers = (name.removesuffix(".lora_a") for name in self.tensors if name.endswith(".lora_a"))
+        return all(
+            base.shape(f"{layer}.weight")
+            == (len(self.tensors[f"{layer}.lora_b"]), self.tensors[f"{layer}.lora_a"].shape[1])
+            for layer in layers
+        )
+
+    def check_pair(self, source: str, target: str, folder: str) -> None:
+        taught = [self.card.get("settings", {}).get(key) for key in ("source", "target")]
+        if taught != [source, target]:
+            does = f"translates {taught[0]} to {taught[1]}" if all(taught) else "is for speech"
+            raise ModelError(f"the adapter in {folder} {does}, not {source} to {target}")
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        for name in sorted(self.tensors):
+            digest.update(self.tensors[name].tobytes())
+        return digest.hexdigest()[:12]
+
+
+class Merged(Weights):
+    """A base model's tensors with an adapter merged in, one tensor at a time to save memory."""
+
+    def __init__(self, base: Weights, adapter: Adapter | None) -> None:
+        self.name, self._base, self._adapter = base.name, base, adapter
+        self._added = adapter.tensors if adapter else {}
+        self._names = dict.fromkeys([*base, *(n for n in self._added if ".lora_" not in n)])
+
+    def fingerprint(self) -> str:
+        return f"{self._base.fingerprint()}:{self._adapter and self._adapter.fingerprint()}"
+
+    def __getitem__(self, name: str) -> Array:
+        if name in self._added:
+            return self._added[name].astype(np.float32)
+        weight, layer = self._base[name], name.removesuffix(".weight")
+        if f"{layer}.lora_a" not in self._added:
+            return weight
+        return np.asarray(weight + self[f"{layer}.lora_b"] @ self[f"{layer}.lora_a"])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
+def find_adapter(choice: str, base: Checkpoint, shipped_as: str) -> Adapter | None:
+    """The adapter that the `adapter` setting names; `auto` gives None if none is shipped."""
+    if choice == "none" or (choice == "auto" and not (SHIPPED / shipped_as).is_dir()):
+        return None
+    folder = SHIPPED / shipped_as if choice == "auto" else Path(choice).expanduser()
+    adapter = Adapter.load(folder)
+    if not adapter.fits(base):
+        raise ModelError(f"the adapter in {folder} is for {adapter.card['base']}, not {base.name}")
+    return adapter

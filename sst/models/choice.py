@@ -1,0 +1,90 @@
+"""From the settings to a model: which to try, and taking the first that can be fetched."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from sst.config import DecodingSettings, MtSettings
+from sst.errors import ConfigError, ModelError
+from sst.events import SessionWarning
+from sst.models import catalogue
+from sst.models.hub import ANY_SETTING, UnavailableError
+
+T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job:
+    """Something to be done, and the models to try for it, the best first."""
+
+    title: str
+    candidates: tuple[str, ...]
+    setting: str = ANY_SETTING  # what names a model for it
+
+
+@dataclass(frozen=True)
+class Choice(Generic[T]):
+    model: str
+    engine: T
+    warnings: tuple[SessionWarning, ...] = ()
+
+
+def recognition(settings: DecodingSettings, language: str | None, device: str) -> Job:
+    if settings.model != "auto":
+        return Job("recognition", (settings.model,), "asr.model")
+    _refuse_a_server(settings, "asr")
+    names = catalogue.recognisers_for(language, _device_for(settings, device))
+    return Job("recognition", names, "asr.model")
+
+
+def translation(settings: MtSettings, source: str, target: str, device: str) -> Job:
+    title, setting = f"{source} to {target}", f"mt.model or mt.models.{source}-{target}"
+    named = settings.model_named_for(source, target)
+    if named != "auto":
+        return Job(title, (named,), setting)
+    _refuse_a_server(settings, "mt")
+    names = catalogue.translators_for(source, target, _device_for(settings, device))
+    return Job(title, names, setting)
+
+
+def first_available(job: Job, load: Callable[[str], T]) -> Choice[T]:
+    """Only a failed download moves on to the next model. Any other fault is the user's to see."""
+    failures: list[UnavailableError] = []
+    for model in job.candidates:
+        if terms := catalogue.terms_of(model):
+            _log.warning(terms)  # before the download
+        try:
+            engine = load(model)
+        except UnavailableError as failure:
+            failures.append(failure)
+            continue
+        if not failures:
+            return Choice(model, engine)
+        message = (
+            f"Using {model} for {job.title}, which is worse than the first choice: "
+            f"{_explain(job, failures)}."
+        )
+        return Choice(model, engine, (SessionWarning(code="stand_in", message=message),))
+    raise ModelError(_explain(job, failures))
+
+
+def _explain(job: Job, failures: Sequence[UnavailableError]) -> str:
+    first, *others = failures
+    return first.explain([other.model for other in others], job.setting)
+
+
+def _refuse_a_server(settings: DecodingSettings, section: str) -> None:
+    """A guess at its model would mean a wrong tokenizer, and nonsense."""
+    if settings.remote.url:
+        raise ConfigError(
+            f"with {section}.remote.url, set {section}.model to the hub name or folder of the "
+            "model that the server runs. Only its tokenizer and settings are read"
+        )
+
+
+def _device_for(settings: DecodingSettings, device: str) -> str:
+    """An `adapter` setting is meant for one model, so with it the hardware changes nothing."""
+    return device if settings.adapter == "auto" else "cpu"

@@ -1,0 +1,212 @@
+"""Whisper: its encoder and decoder over cached keys and values, its tokens and their inputs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sst import languages
+from sst.audio import SAMPLE_RATE
+from sst.errors import ConfigError, ModelError
+from sst.models import gate, masks
+from sst.models.checkpoint import Checkpoint
+from sst.models.mel import FRAME
+from sst.runtime.ops import Array, Ops, T
+from sst.stable.spelling import spellings
+from sst.stable.units import Vocabulary
+
+TOKENS = "model.decoder.embed_tokens"
+TEXT_POSITIONS = "model.decoder.embed_positions"
+AUDIO_POSITIONS = "model.encoder.embed_positions"
+HEAD_WIDTH = 64
+_SCALE = HEAD_WIDTH**-0.5
+
+
+@dataclass(frozen=True)
+class WhisperNetwork:
+    encoder_layers: int
+    decoder_layers: int
+    heads: int
+    eos: int
+
+    @classmethod
+    def of(cls, config: Mapping[str, Any]) -> "WhisperNetwork":
+        keys = ("encoder_layers", "decoder_layers", "encoder_attention_heads", "eos_token_id")
+        return cls(*(config[key] for key in keys))
+
+    @property
+    def audio_caches(self) -> list[str]:
+        """What `encode` gives for the frames of `mel`. It reads its own for those before."""
+        return _cache_names("audio", self.encoder_layers) + self.memories
+
+    @property
+    def memories(self) -> list[str]:
+        """The caches of `encode` that `decode` reads."""
+        return _cache_names("memory", self.decoder_layers)
+
+    @property
+    def text_caches(self) -> list[str]:
+        return _cache_names("text", self.decoder_layers)
+
+    def encode(self, ops: Ops[T], inputs: Mapping[str, T]) -> dict[str, T]:
+        outputs: dict[str, T] = {}
+        x = ops.gelu(ops.conv(inputs["mel"], "model.encoder.conv1", 1))
+        x = ops.add(ops.gelu(ops.conv(x, "model.encoder.conv2", 2)), inputs["positions"])
+        for index in range(self.encoder_layers):
+            layer = f"model.encoder.layers.{index}"
+            cache = f"audio{index}"
+            q, k, v = self._projected(ops, x, layer)
+            outputs |= {f"{cache}.k": k, f"{cache}.v": v}
+            past = inputs[f"{cache}.k"], inputs[f"{cache}.v"]
+            mixed = ops.attend(q, k, v, inputs["mask"], _SCALE, f"sinks.{cache}", past)
+            x = ops.add(x, ops.linear(mixed, f"{layer}.self_attn.out_proj"))
+            x = _feed_forward(ops, x, layer)
+        x = ops.layer_norm(x, "model.encoder.layer_norm")
+        for index in range(self.decoder_layers):
+            for part in "kv":
+                name = f"model.decoder.layers.{index}.encoder_attn.{part}_proj"
+                outputs[f"memory{index}.{part}"] = self._heads(ops, x, name)
+        return outputs
+
+    def decode(self, ops: Ops[T], inputs: Mapping[str, T]) -> dict[str, T]:
+        outputs: dict[str, T] = {}
+        x, focus = inputs["embedded"], []
+        for index in range(self.decoder_layers):
+            layer = f"model.decoder.layers.{index}"
+            cache = f"text{index}"
+            q, k, v = self._projected(ops, x, layer)
+            k = outputs[f"{cache}.k"] = ops.concat([inputs[f"{cache}.k"], k], 0)
+            v = outputs[f"{cache}.v"] = ops.concat([inputs[f"{cache}.v"], v], 0)
+            mixed = ops.attend(q, k, v, inputs["mask"], _SCALE)
+            x = ops.add(x, ops.linear(mixed, f"{layer}.self_attn.out_proj"))
+
+            normed = ops.layer_norm(x, f"{layer}.encoder_attn_layer_norm")
+            heard, weights = ops.attend_watched(
+                self._heads(ops, normed, f"{layer}.encoder_attn.q_proj"),
+                inputs[f"memory{index}.k"],
+                inputs[f"memory{index}.v"],
+                inputs["memory_mask"],
+                _SCALE,
+                sinks=f"sinks.memory{index}",
+            )
+            outputs[f"attention{index}"] = weights
+            focus.append(ops.pool(weights, inputs["bins"]))
+            x = ops.add(x, ops.linear(heard, f"{layer}.encoder_attn.out_proj"))
+            x = _feed_forward(ops, x, layer)
+        state = ops.layer_norm(ops.rows(x, inputs["rows"]), "model.decoder.layer_norm")
+        logits = ops.add(ops.linear(state, TOKENS), inputs["suppress"])
+        focus_rows = ops.rows(ops.concat(focus, -1), inputs["rows"])
+        return outputs | gate.predict(ops, state, logits, focus_rows, self.eos)
+
+    def _projected(self, ops: Ops[T], x: T, layer: str) -> list[T]:
+        """Self-attention's queries, keys and values."""
+        normed = ops.layer_norm(x, f"{layer}.self_attn_layer_norm")
+        return [self._heads(ops, normed, f"{layer}.self_attn.{part}_proj") for part in "qkv"]
+
+    def _heads(self, ops: Ops[T], x: T, name: str) -> T:
+        return ops.split_heads(ops.linear(x, name), self.heads)
+
+
+def _feed_forward(ops: Ops[T], x: T, layer: str) -> T:
+    wide = ops.gelu(ops.linear(ops.layer_norm(x, f"{layer}.final_layer_norm"), f"{layer}.fc1"))
+    return ops.add(x, ops.linear(wide, f"{layer}.fc2"))
+
+
+def _cache_names(kind: str, layers: int) -> list[str]:
+    return [f"{kind}{index}.{part}" for index in range(layers) for part in "kv"]
+
+
+FRAMES_PER_S = SAMPLE_RATE // FRAME
+PADDED_FRAMES = 1500
+WINDOW_FRAMES = 10 * FRAMES_PER_S  # at which a live window rolls; its caches take 25 MB
+# A frame is encoded again at each step until this many follow it, at least: `asr.revisit_s`.
+LOOKAHEAD_FRAMES = 32
+CUT_MARGIN_FRAMES = 1  # a window that rolls starts this far before a word
+FOCUS_EDGES = (0, 4, 8, 14, 22, 32, 48)
+_WHISPER_CODES = {"jv": "jw", "nb": "no"}
+
+
+class WhisperModel:
+    def __init__(self, name: str) -> None:
+        self.checkpoint = Checkpoint(name, "whisper")
+        config, generation = self.checkpoint.config, self.checkpoint.generation
+        if "alignment_heads" not in generation:
+            raise ModelError(f"{name} lists no alignment_heads in generation_config.json")
+        self.network = WhisperNetwork.of(config)
+        self.bands: int = config["num_mel_bins"]
+        self.tokenizer = self.checkpoint.tokenizer()
+        self.positions = self.checkpoint[f"{AUDIO_POSITIONS}.weight"]
+        self._text_positions = self.checkpoint[f"{TEXT_POSITIONS}.weight"]
+        self.no_speech_token: int = generation["no_timestamps_token_id"] - 1
+        self.max_tokens = len(self._text_positions)
+        self._suppress = np.zeros(config["vocab_size"], np.float32)
+        self._suppress[generation["suppress_tokens"]] = masks.HIDDEN
+        self._suppress[self.network.eos + 1 :] = masks.HIDDEN
+        self._vocabularies: dict[bool, Vocabulary] = {}
+
+    @cached_property
+    def language_tokens(self) -> dict[str, int]:
+        """By our codes. Whisper's few codes of three letters have none."""
+        tags = self.checkpoint.generation.get("lang_to_id", {})
+        tokens = {tag.strip("<|>"): token for tag, token in tags.items()}
+        tokens |= {ours: tokens[code] for ours, code in _WHISPER_CODES.items() if code in tokens}
+        return {code: token for code, token in tokens.items() if len(code) == 2 and code != "jw"}
+
+    def prompt(self, language: str) -> list[int]:
+        generation = self.checkpoint.generation
+        tag = f"<|{_WHISPER_CODES.get(language, language)}|>"
+        if tag in generation.get("lang_to_id", ()):
+            task = [generation["lang_to_id"][tag], generation["task_to_id"]["transcribe"]]
+        elif language == "en":
+            task = []  # the English-only checkpoints
+        else:
+            name = languages.english_name(language)
+            raise ConfigError(f"{self.checkpoint.name} does not recognise {name} ({language})")
+        return [generation["decoder_start_token_id"], *task, generation["no_timestamps_token_id"]]
+
+    def vocabulary(self, language: str) -> Vocabulary:
+        spaced = languages.is_spaced(language)
+        if spaced not in self._vocabularies:
+            self._vocabularies[spaced] = Vocabulary(self.spellings, self.network.eos, spaced)
+        return self._vocabularies[spaced]
+
+    def empty_caches(self, names: Sequence[str], batch: int) -> dict[str, Array]:
+        shape = (0, batch, self.network.heads, HEAD_WIDTH)
+        return {name: np.zeros(shape, np.float32) for name in names}
+
+    def encoder_inputs(self, mels: Sequence[Array], first: int) -> dict[str, Array]:
+        """For normalised features of equal length that start at frame `first` of their windows."""
+        frames = (len(mels[0]) - 3) // 2
+        positions = self.positions[first : first + frames, None]
+        return {"mel": np.stack(mels, 1), "positions": positions, "mask": masks.OPEN}
+
+    def decoder_inputs(self, tokens: Array, past: int, frames: int) -> dict[str, Array]:
+        """For `tokens` `[time, batch]` that follow `past` cached ones."""
+        embedded = self.checkpoint.lookup(f"{TOKENS}.weight", tokens.ravel().tolist())
+        positions = self._text_positions[past : past + len(tokens), None]
+        return {
+            "embedded": embedded.reshape(*tokens.shape, -1) + positions,
+            "mask": masks.causal(past, len(tokens)),
+            "memory_mask": masks.OPEN,
+            "bins": gate.distance_bins([frames], FOCUS_EDGES),
+            "suppress": self._suppress,
+        }
+
+    def opening_inputs(self, caches: Mapping[str, Array]) -> dict[str, Array]:
+        """For the decoder's very first token, which names the language or says "no speech"."""
+        memories = {name: caches[name] for name in self.network.memories}
+        start = np.array([[self.checkpoint.generation["decoder_start_token_id"]]])
+        inputs = self.decoder_inputs(start, 0, len(caches[self.network.memories[0]]))
+        inputs |= {"suppress": np.zeros_like(self._suppress), "rows": np.array([0])}
+        return inputs | memories | self.empty_caches(self.network.text_caches, 1)
+
+    def alignment(self, outputs: Mapping[str, Array]) -> Array:
+        """The attention of the heads that follow the speech: `[batch, tokens, frames]`."""
+        heads = self.checkpoint.generation["alignment_heads"]
+        return np.asarray(sum(outputs[f"attention{layer}"][:, head] for layer, head in heads))
+
+    @cached_property
+    def spellings(self) -> list[bytes]:
+        return spellings(self.tokenizer, len(self._suppress))

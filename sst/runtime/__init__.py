@@ -1,0 +1,1 @@
+"""Where model calls run: in ONNX Runtime or in PyTorch."""

@@ -1,0 +1,25 @@
+"""An ONNX graph as a program. Several threads may call it at once."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from sst.runtime.ops import Array
+
+
+class OnnxSession:
+    def __init__(self, graph: Path | bytes, threads: int) -> None:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.enable_mem_pattern = False  # no two calls have the same shapes
+        options.log_severity_level = 3
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._inputs = [x.name for x in self._session.get_inputs()]
+        self._outputs = [x.name.removeprefix("out.") for x in self._session.get_outputs()]
+
+    def __call__(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
+        results = self._session.run(None, {name: inputs[name] for name in self._inputs})
+        return dict(zip(self._outputs, results, strict=True))
