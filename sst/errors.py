@@ -1,5 +1,8 @@
 """Errors that a user can act on. Each message names the cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class SstError(Exception):
     """Base of every error that is shown to the user without a traceback."""
@@ -27,3 +30,21 @@ class ServerError(ModelError):
 
 class OutageError(ServerError):
     """The same request may succeed later."""
+
+
+@contextmanager
+def needs_extra(extra: str, what: str) -> Iterator[None]:
+    """Wrap the imports of an optional feature. A missing package becomes a `ConfigError`.
+
+    `extra` is a name in pyproject.toml, and `what` starts the message, as in "training".
+    """
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        package = (error.name or "").partition(".")[0]
+        if package == "sst":  # a fault of ours, which no install would mend
+            raise
+        raise ConfigError(
+            f"{what} needs {package or 'a package'}, which is not installed: "
+            f"run pip install '.[{extra}]' in a clone of this project"
+        ) from None
