@@ -39,6 +39,7 @@ def parse_between(names: Iterable[str] | str) -> tuple[str, str]:
     return codes[0], codes[1]
 
 
+@lru_cache(maxsize=256)
 def english_name(code: str) -> str:
     from langcodes import Language
 

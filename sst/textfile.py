@@ -13,7 +13,6 @@ MAX_CHARACTERS = 50_000_000
 
 # A byte that is not UTF-8 arrives as a lone surrogate; a NUL means UTF-16 or binary data.
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
-_ACCENTED = re.compile("[À-ÖØ-öø-ž]")
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _ENCODINGS = (*_UNICODE, "cp1252", "gb18030")
@@ -44,12 +43,8 @@ def decode(data: bytes, languages: Sequence[str]) -> str:
         include_encodings=[*_ENCODINGS, *pages],
         no_match_encoding=None,
     )["encoding"]
-    if encoding in {None, "Windows-1252"}:
-        # chardet accepts GB18030 only for Chinese, yet Chinese Windows saves German in it too.
-        with suppress(UnicodeError):
-            if _ACCENTED.search(text := data.decode("gb18030")):
-                return text
-    if encoding is not None:
+    # GB18030 begins "é" and "ü" with this byte. In Windows-1252 it is "¨", which no word has.
+    if encoding and not (encoding == "Windows-1252" and b"\xa8" in data):
         with suppress(UnicodeError):
             return data.decode(encoding)
     raise InputError("this is not text in a known encoding; save it as XLSX or as UTF-8 CSV")

@@ -1,15 +1,16 @@
 """A line's numbers, glossary terms and names, as cues in spoken order."""
 
 from collections import deque
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
-from sst.assist.growing import Growing, complete_end
-from sst.assist.names.places import in_language
-from sst.assist.names.reader import NameReader
-from sst.assist.numbers.quantity import Quantity, decimal
-from sst.assist.numbers.reader import NumberReader
-from sst.assist.numbers.writing import write
+from sst.assist.names import NameReader, in_language
+from sst.assist.numbers.chinese import ChineseNumbers
+from sst.assist.numbers.quantity import Quantity, decimal, write
+from sst.assist.numbers.spaced import SpacedNumbers
 from sst.assist.terms import LineTerms, Match, Terms
+from sst.assist.tokens import LinePrefix, UndecidedError, complete_end
 from sst.events import Cue, CueKind
 from sst.languages import is_spaced
 
@@ -31,16 +32,16 @@ class LineCues:
     def advance(self, text: str, closed: bool) -> list[Cue]:
         """The new cues, given all of the line so far in whole units."""
         end = len(text) if closed or is_spaced(self._source) else complete_end(text)
-        self._numbers.advance(Growing(text, end, closed))
+        self._numbers.advance(LinePrefix(text, end, closed))
         self._matches += self._terms.advance(text, closed)
         cues = []
         while item := self._take_settled():
-            cues += self._names_in(Growing(text, item.start, is_closed=True))
+            cues += self._names_in(LinePrefix(text, item.start, is_closed=True))
             self._names.skip_to(item.end)
             cues.append(self._cue_of(text, item))
         pending = [found[0].start for found in (self._numbers.found, self._matches) if found]
         free = min(self._numbers.decided, self._terms.undecided, *pending)
-        return cues + self._names_in(Growing(text, free, closed))
+        return cues + self._names_in(LinePrefix(text, free, closed))
 
     def _take_settled(self) -> Quantity | Match | None:
         """The next number or term, once nothing that is still being read could overlap it."""
@@ -59,7 +60,7 @@ class LineCues:
             return numbers.popleft() if numbers[0].end <= decided else None
         return matches.popleft() if matches and matches[0].end <= decided else None
 
-    def _names_in(self, gap: Growing) -> list[Cue]:
+    def _names_in(self, gap: LinePrefix) -> list[Cue]:
         names = [(at, gap.text[at:end]) for at, end in self._names.advance(gap)]
         return [
             self._cue("name", at, name, in_language(name, self._source, self._target))
@@ -75,6 +76,29 @@ class LineCues:
 
     def _cue(self, kind: CueKind, at: int, said: str, target: str) -> Cue:
         return Cue(line=self._line, kind=kind, source=said, target=target, lang=self._target, at=at)
+
+
+@cache
+def _rules_of(language: str) -> SpacedNumbers | ChineseNumbers:
+    return SpacedNumbers(language) if is_spaced(language) else ChineseNumbers(language)
+
+
+class NumberReader:
+    """Gives each number of a line as soon as no later word can change it."""
+
+    def __init__(self, language: str) -> None:
+        self._numbers = _rules_of(language)
+        self.found: deque[Quantity] = deque()
+        self.decided = 0  # no further number begins before this
+
+    def advance(self, line: LinePrefix) -> None:
+        with suppress(UndecidedError):
+            while (token := line.token(self.decided)).text:
+                self.decided = token.start
+                reading = self._numbers.read(line, token)
+                self.found += reading.quantities
+                self.decided = max(reading.end, token.end)
+            self.decided = line.end
 
 
 def _overlap(number: Quantity, term: Match) -> bool:

@@ -1,12 +1,25 @@
-"""A session's glossary at work: its terms, found in a line as the line grows."""
+"""Finds the terms of a session's glossary in a line, as the line grows."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sst.assist.glossary import Glossary, spoken_forms
+from sst.assist.wordforms import (
+    POSSESSIVE,
+    UNLIKE,
+    Inflections,
+    TermWord,
+    is_amid_a_word,
+    without_spelt_end,
+    wordings,
+    words_of,
+)
+from sst.languages import is_spaced
 
-if TYPE_CHECKING:
-    from sst.assist.terms_finder import Finder
+Pair = tuple[str, str]
+_ROOT = 0
+_HYPHENS = ("-", "‐", "‑")
 
 
 class Match(NamedTuple):
@@ -18,50 +31,126 @@ class Match(NamedTuple):
     term: str
 
 
+class TermIndex:
+    """A trie over the stems of the terms' words. A node is the hash of the path to it."""
+
+    def __init__(self, pairs: Iterable[Pair], language: str) -> None:
+        self._forms, self._is_spaced = Inflections(language), is_spaced(language)
+        self._inner: set[int] = set()
+        self._ending: dict[int, list[Pair]] = {}
+        for pair in pairs:
+            for wording in wordings(pair[0]):
+                node = _ROOT
+                for word in wording:
+                    self._inner.add(node)
+                    node = hash((node, self._forms.key(word)))
+                self._ending.setdefault(node, []).append(pair)
+
+    def find(self, text: str, closed: bool = True, start: int = 0) -> tuple[list[Match], int]:
+        """The final matches from `start` on, and where to start when there is more text.
+
+        The term that begins first wins, then the longest, then the one most like what was said.
+        """
+        if not closed and not self._is_spaced:
+            text = without_spelt_end(text)
+        matches: list[Match] = []
+        words, done = words_of(text, start), start
+        for first, word in enumerate(words):
+            if word.start < done or is_amid_a_word(text, word.start):
+                continue
+            ways = list(self._walk(text, words, first))
+            if not closed and any(stop == len(words) and n in self._inner for stop, n, _ in ways):
+                return matches, word.start
+            candidates = (
+                (stop, likeness, pair)
+                for stop, node, said in ways
+                for pair in self._ending.get(node, ())
+                if not is_amid_a_word(text, words[stop - 1].end)
+                and (likeness := self._likeness(said, pair[0]))
+            )
+            if best := max(candidates, key=lambda candidate: candidate[:2], default=None):
+                stop, _, (term, target) = best
+                done = _end_of(term, text, words[stop - 1].end)
+                matches.append(Match(word.start, done, target, term))
+        return matches, max(len(text), start)
+
+    def _walk(
+        self, text: str, words: Sequence[TermWord], first: int
+    ) -> Iterator[tuple[int, int, tuple[str, ...]]]:
+        """Each path into the trie from word `first`: where it stops, its node and its words."""
+        ahead: list[tuple[int, int, tuple[str, ...]]] = [(first, _ROOT, ())]
+        while ahead:
+            place, node, said = ahead.pop()
+            for stop, word in _readings(text, words, place):
+                for child in (hash((node, key)) for key in sorted(self._forms.keys(word))):
+                    yield stop, child, (*said, word)
+                    if child in self._inner and stop < len(words):
+                        ahead.append((stop, child, (*said, word)))
+
+    def _likeness(self, said: Sequence[str], term: str) -> int:
+        """How like the term the spoken words are, judged by the least alike of them."""
+        best = UNLIKE
+        for wording in wordings(term):
+            if len(wording) == len(said):
+                has_acronyms = len(wording) == 1 or not term.isupper()  # and is not just shouted
+                pairs = zip(said, wording, strict=True)
+                best = max(best, min(self._forms.likeness(*pair, has_acronyms) for pair in pairs))
+        return best
+
+
+def _readings(text: str, words: Sequence[TermWord], place: int) -> Iterator[tuple[int, str]]:
+    """The word at `place`, and also "e-mail" as "email"."""
+    word = words[place]
+    yield place + 1, word.text
+    if place + 1 < len(words) and text[word.end : words[place + 1].start] in _HYPHENS:
+        yield place + 2, word.text + words[place + 1].text
+
+
+def _end_of(term: str, text: str, end: int) -> int:
+    """An "'s" is a part of the match only if the term has it too, as "Parkinson's" does."""
+    spoken = POSSESSIVE.match(text, end)
+    return spoken.end() if spoken and POSSESSIVE.match(term, max(len(term) - 2, 0)) else end
+
+
 @dataclass(frozen=True)
-class _Edition:
+class _IndexedGlossary:
     """A glossary and what is made from it, so that an edit replaces them all at once."""
 
     glossary: Glossary
-    finders: dict[tuple[str, str], "Finder | None"] = field(default_factory=dict)
+    indexes: dict[tuple[str, str], TermIndex | None] = field(default_factory=dict)
     phrases: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 class Terms:
+    """A session's glossary, which may be replaced while the session runs."""
+
     def __init__(self, glossary: Glossary | None = None) -> None:
-        self._edition = _Edition(glossary or Glossary())
+        self._current = _IndexedGlossary(glossary or Glossary())
 
     @property
     def glossary(self) -> Glossary:
-        return self._edition.glossary
+        return self._current.glossary
 
     def replace(self, glossary: Glossary) -> None:
-        """From any thread. It counts from the next words on."""
-        self._edition = _Edition(glossary)
+        """Takes a new glossary, from the next words on. Safe to call from any thread."""
+        self._current = _IndexedGlossary(glossary)
 
-    def finder(self, source: str, target: str) -> "Finder | None":
-        """None if no entry has both languages."""
-        edition = self._edition
-        if (source, target) not in edition.finders:
-            edition.finders[source, target] = _finder(edition.glossary, source, target)
-        return edition.finders[source, target]
+    def index(self, source: str, target: str) -> TermIndex | None:
+        """The index of a pair's terms, or None if no entry has both languages."""
+        current = self._current
+        if (source, target) not in current.indexes:
+            pairs = current.glossary.pairs(source, target)
+            current.indexes[source, target] = TermIndex(pairs, source) if pairs else None
+        return current.indexes[source, target]
 
     def phrases(self, language: str) -> tuple[str, ...]:
         """What a recogniser should expect to hear. It is the same object until an edit."""
-        edition = self._edition
-        if language not in edition.phrases:
-            terms = (term for entry in edition.glossary.entries for term in entry.get(language, ()))
+        current = self._current
+        if language not in current.phrases:
+            terms = (term for entry in current.glossary.entries for term in entry.get(language, ()))
             forms = (form for term in terms for form in spoken_forms(term))
-            edition.phrases[language] = tuple(dict.fromkeys(forms))
-        return edition.phrases[language]
-
-
-def _finder(glossary: Glossary, source: str, target: str) -> "Finder | None":
-    if not (pairs := glossary.pairs(source, target)):
-        return None
-    from sst.assist.terms_finder import Finder  # a session without terms loads no dictionary
-
-    return Finder(pairs, source)
+            current.phrases[language] = tuple(dict.fromkeys(forms))
+        return current.phrases[language]
 
 
 class LineTerms:
@@ -73,8 +162,8 @@ class LineTerms:
 
     def advance(self, text: str, closed: bool) -> list[Match]:
         """The new matches, which are final, given all of the line so far in whole units."""
-        finder = self._terms.finder(*self._pair)
+        index = self._terms.index(*self._pair)
         matches, self.undecided = (
-            finder.find(text, closed, self.undecided) if finder else ([], len(text))
+            index.find(text, closed, self.undecided) if index else ([], len(text))
         )
         return matches

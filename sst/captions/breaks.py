@@ -28,9 +28,7 @@ _UNIT = regex.compile(rf"{_OPENING}*(?:{_FIGURE}|\X){_CLOSING}*")
 _EVER_FINER = [regex.compile(r"[^-/]+[-/]*|[-/]+"), _UNIT, regex.compile(r"\X"), regex.compile(".")]
 
 
-class Break(IntEnum):
-    """The cost of a break."""
-
+class BreakCost(IntEnum):
     AFTER_SENTENCE = 0
     AFTER_CLAUSE = 1
     BEFORE_PHRASE = 3
@@ -40,8 +38,8 @@ class Break(IntEnum):
     AT_WRONG_SIDE_OF_PUNCTUATION = 1000
 
 
-class Word(NamedTuple):
-    """`text[first:stop]`, which is never broken, and the cost of a break before it."""
+class Box(NamedTuple):
+    """A word or phrase that is never broken, `text[first:stop]`, and a break's cost before it."""
 
     first: int
     stop: int
@@ -52,37 +50,37 @@ def row_width(lang: str) -> int:
     return 16 if lang in _NARROW else 42
 
 
-def words_of(text: str, lang: str) -> list[Word]:
-    """All of single-spaced `text` but its spaces. None is wider than a row."""
-    words: list[Word] = []
+def words_of(text: str, lang: str) -> list[Box]:
+    """Splits single-spaced `text` into boxes, none of which is wider than a row."""
+    words: list[Box] = []
     before = ""
     for first, stop in _spans(text, lang):
         for index, part in enumerate(_fitted(text[first:stop], row_width(lang))):
-            cost = max(cost_between(before, part, lang), Break.IN_WORD if index else 0)
-            words.append(Word(first, first + len(part), cost))
+            cost = max(cost_between(before, part, lang), BreakCost.IN_WORD if index else 0)
+            words.append(Box(first, first + len(part), cost))
             first, before = first + len(part), part
     return words
 
 
-def cost_between(before: str, after: str, lang: str) -> Break:
+def cost_between(before: str, after: str, lang: str) -> BreakCost:
     leads, binds = _phrasing(lang)
     if _CLOSES.match(after) or _OPENS.match(before, pos=max(len(before) - 1, 0)):
-        return Break.AT_WRONG_SIDE_OF_PUNCTUATION
+        return BreakCost.AT_WRONG_SIDE_OF_PUNCTUATION
     if before.lower() in leads or before.lower() in binds:
-        return Break.IN_PHRASE
+        return BreakCost.IN_PHRASE
     if _SENTENCE_END.search(before[-4:]):
         # An ordinal or an abbreviation, where the next word shows that the sentence goes on.
         goes_on = before.endswith(".") and (after[:1].islower() or before[-2:-1].isdigit())
-        return Break.IN_PHRASE if goes_on else Break.AFTER_SENTENCE
+        return BreakCost.IN_PHRASE if goes_on else BreakCost.AFTER_SENTENCE
     if _CLAUSE_END.search(before[-4:]):
-        return Break.AFTER_CLAUSE
+        return BreakCost.AFTER_CLAUSE
     if after.lower() in leads:
-        return Break.BEFORE_PHRASE
-    return Break.IN_PHRASE if before[-1:].isdigit() else Break.BETWEEN_WORDS
+        return BreakCost.BEFORE_PHRASE
+    return BreakCost.IN_PHRASE if before[-1:].isdigit() else BreakCost.BETWEEN_WORDS
 
 
 def without_leading_punctuation(text: str) -> str:
-    """Less what closes words that are no longer there. A per cent sign still says something."""
+    """Drops punctuation that belongs to words already sent. A per cent sign stays."""
     while (closing := _CLOSES.match(text)) and closing[0] not in "%％":
         text = text[closing.end() :]
     return text.lstrip()

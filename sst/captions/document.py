@@ -16,8 +16,8 @@ from langcodes import Language
 
 from sst.captions.lines import Line
 from sst.captions.plain import one_row
-from sst.captions.talk import Talk, regional_tag
-from sst.captions.timing import clock_time
+from sst.captions.subtitles import clock_time
+from sst.captions.talk import SessionText, regional_tag
 from sst.events import Event
 from sst.languages import english_name, is_spaced
 
@@ -27,8 +27,8 @@ _TRANSLATION = "Translation"  # a character style, so that one change in Word re
 
 
 def as_docx(events: Iterable[Event], lang: str | None, title: str) -> bytes:
-    """With `lang`, only that language."""
-    talk = Talk.of(events)
+    """The document's bytes, in every language or only in `lang`."""
+    talk = SessionText.of(events)
     languages = [lang] if lang else talk.languages
     lines = [line for line in talk.lines if any(map(line.text, languages))]
     columns = [("Time", _TIME_MM)]
@@ -109,7 +109,7 @@ def _pattern_row(table: Any, languages: list[str], spoken: str) -> Any:
 
 
 def _set_language(paragraph: Any, lang: str) -> None:
-    """Word chooses the direction, the font and the spelling dictionary by it."""
+    """Tags the text with its language, by which Word chooses direction, font and spelling."""
     run, likely = paragraph.runs[0], Language.get(lang).maximize()
     kind = "w:val" if is_spaced(lang) and likely.script != "Kore" else "w:eastAsia"
     if likely.script in _RIGHT_TO_LEFT:

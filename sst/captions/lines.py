@@ -34,7 +34,7 @@ class Line:
         return (self.source if lang == self.lang else self.targets.get(lang, "")).strip()
 
     def credited(self, lang: str) -> str:
-        """With its speaker in front."""
+        """The line's text, with its speaker in front."""
         return f"{self.speaker}: {self.text(lang)}" if self.speaker else self.text(lang)
 
 

@@ -1,12 +1,12 @@
-"""Committed words into live captions: long enough to read, and never held for long."""
+"""Cuts committed words into live captions that are long enough to read, but never late."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from sst.captions.breaks import (
-    Break,
-    Word,
+    Box,
+    BreakCost,
     cost_between,
     row_width,
     without_leading_punctuation,
@@ -19,7 +19,7 @@ WAIT_S = 2.0  # for the end of a clause
 _LOOK_BACK = 3  # words that may stay behind when the wait is over, for a better break
 
 
-class Piece(NamedTuple):
+class LiveCaption(NamedTuple):
     text: str
     at: float  # when its first word was committed
     is_last: bool  # of its sentence or line
@@ -38,7 +38,7 @@ class Pending:
 
 
 class Pieces:
-    """All of its state is in `lines`, so that a caller can store it."""
+    """Takes events and gives captions. Its state is all in `lines`, so a caller can store it."""
 
     def __init__(self, lang: str, lines: dict[int, Pending]) -> None:
         self._lang = lang
@@ -60,7 +60,7 @@ class Pieces:
                 ):
                     earlier.is_complete = True
 
-    def take(self, now: float) -> Iterator[Piece]:
+    def take(self, now: float) -> Iterator[LiveCaption]:
         """The pieces that are due."""
         is_in_turn = True  # a reply waits for the translation of what it answers, but not for long
         for number, line in sorted(self._lines.items()):
@@ -76,12 +76,12 @@ class Pieces:
             text, line.first_at = without_leading_punctuation(text), now
         line.text, line.last_at = single_spaced(line.text + text), now
 
-    def _cut(self, line: Pending, now: float) -> Piece | None:
+    def _cut(self, line: Pending, now: float) -> LiveCaption | None:
         text, most = line.text, 2 * self._width
         words = words_of(text[: 2 * most], self._lang)
         ending = cost_between(text[words[-1].first : words[-1].stop], "", self._lang)
-        is_clause = ending == Break.AFTER_CLAUSE and len(text) >= self._width / 2
-        is_closed = line.is_complete or ending == Break.AFTER_SENTENCE
+        is_clause = ending == BreakCost.AFTER_CLAUSE and len(text) >= self._width / 2
+        is_closed = line.is_complete or ending == BreakCost.AFTER_SENTENCE
         if words[-1].stop > most:
             fitting = [word for word in words[1:] if word.first <= most]
             stop = _best([word for word in fitting if word.first >= most / 3] or fitting)
@@ -91,11 +91,11 @@ class Pieces:
             stop = _best(words[1:][-_LOOK_BACK:])  # the last word stays, for its punctuation
         else:
             return None
-        piece = Piece(text[:stop].rstrip(), line.first_at, is_closed and stop == len(text))
+        piece = LiveCaption(text[:stop].rstrip(), line.first_at, is_closed and stop == len(text))
         line.text, line.first_at = text[stop:], line.last_at
         return piece
 
 
-def _best(words: list[Word]) -> int:
+def _best(words: list[Box]) -> int:
     """Where the rest begins: at the cheapest break, and the latest of those."""
     return min(reversed(words), key=lambda word: word.cost).first

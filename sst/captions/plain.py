@@ -1,4 +1,4 @@
-"""Keeping a name or a transcript mere text, whatever it holds."""
+"""Removes control characters and markup, so that a name or a transcript stays plain text."""
 
 import re
 
@@ -16,5 +16,5 @@ def one_row(text: str) -> str:
 
 
 def without_markup(text: str) -> str:
-    """For formats that have tags but no escapes: what could form one becomes its wide twin."""
+    """Replaces the characters of tags by their full-width forms, for formats with no escapes."""
     return text.translate(_FULL_WIDTH)

@@ -11,8 +11,8 @@ from sst.languages import normalise
 
 
 @dataclass
-class Talk:
-    """It keeps the lines, and lets their events go."""
+class SessionText:
+    """A session's languages and lines. It does not keep the events, which take more memory."""
 
     source: str | None = None
     targets: Sequence[str] = ()
@@ -31,7 +31,7 @@ class Talk:
 
     @property
     def main_language(self) -> str:
-        """What an audience reads unless it chooses."""
+        """The default language: the first target, or else the spoken one."""
         return next(iter([*self.targets, *self.languages]), "")
 
     def _noting(self, events: Iterable[Event]) -> Iterator[Event]:
@@ -52,7 +52,7 @@ def chosen_language(name: str | None, languages: Iterable[str | None]) -> str | 
 
 
 def regional_tag(lang: str) -> str:
-    """With its likeliest country, as in de-DE, which other programs ask for."""
+    """The language with its likeliest country, such as de-DE, which other programs ask for."""
     from langcodes import Language
 
     return f"{lang}-{Language.get(lang).maximize().territory}"

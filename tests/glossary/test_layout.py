@@ -38,9 +38,11 @@ def test_labels_take_the_sessions_languages(header):
     assert read(as_csv([header.split(","), *TERMS])).entries == ENTRIES
 
 
-def test_languages_declared_above_the_labels_outrank_the_sessions_order(save):
-    top = [["Source language", "English"], ["Target language", "German"], [], ["Source", "Target"]]
-    assert read(save(top + TERMS), "de,en").entries == ENTRIES
+def test_languages_declared_in_a_title_need_a_header_that_names_them_too(save):
+    title = [["Source language", "English"], ["Target language", "German"], []]
+    assert read(save([*title, HEADER, *TERMS]), "de,en").entries == ENTRIES
+    with pytest.raises(InputError, match="rows 1 and 2 both look like a header"):
+        read(save([*title, ["Source", "Target"], *TERMS]), "de,en")
 
 
 def test_a_title_notes_and_blank_rows(save):
@@ -112,6 +114,7 @@ def test_terms_that_look_like_a_header_stay_terms(first):
         ("English,Germn\nloan,Kredit\n", "'Germn' is no language"),
         ("bank;Ufer,Bank\nrate;Satz,Rate\n", "both ';' and ',' could separate"),
         ("loan,贷款\nbank,银行\n", "no column looks like German"),
+        ("en,loan,de,Kredit\nen,tax,de,Steuer\n", "rows 1 and 2 both look like a header"),
         ("en,de\nloan,\n", "row 2: no German term"),
         (
             as_csv(["finance", *row] for row in TERMS[:1] + TERMS[2:]) * 2,

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sst.errors import InputError
 from tests.glossary.saving import ENTRIES, HEADER, TERMS, as_csv, read
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
@@ -39,10 +40,15 @@ def test_the_windows_code_page_of_a_sessions_language(language, encoding, term):
     assert glossary.pairs("en", language) == [("word", term)]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "gb18030"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_the_only_accent_may_come_late(encoding):
     text = "en,de\n" + "".join(f"term {n},Begriff {n}\n" for n in range(10_000)) + "fee,Gebühr\n"
     assert read(text.encode(encoding)).entries[-1]["de"] == ("Gebühr",)
+
+
+def test_bytes_that_fit_two_encodings_are_refused_with_the_remedy():
+    with pytest.raises(InputError, match="save it as XLSX or as UTF-8 CSV"):
+        read("en,de\nfee,Gebühr\n".encode("gb18030"))
 
 
 @pytest.mark.parametrize(
@@ -74,10 +80,18 @@ def test_tsv_that_quotes_nothing():
     ]
 
 
-@pytest.mark.parametrize("separator", [" = ", "=", " - ", " – ", " -> ", "→", ": ", ", ", "："])
+@pytest.mark.parametrize(
+    "separator", [" = ", "=", " - ", " – ", " -> ", " => ", "→", ": ", ", ", "："]
+)
 def test_typed_lists(separator):
     glossary = read(f"e-mail{separator}E-Post\nloan{separator}Kredit")
     assert glossary.pairs("en", "de") == [("e-mail", "E-Post"), ("loan", "Kredit")]
+
+
+@pytest.mark.parametrize("separator", [";", "\t", "|", " | ", " = ", " - "])
+def test_a_comma_before_a_space_is_punctuation(separator):
+    glossary = read(f"loan{separator}Kredit, Darlehen\ntax{separator}Steuer, Abgabe")
+    assert glossary.pairs("en", "de") == [("loan", "Kredit, Darlehen"), ("tax", "Steuer, Abgabe")]
 
 
 @pytest.mark.parametrize(

@@ -48,9 +48,10 @@ def test_a_cell_merged_downwards_counts_for_each_row():
     assert read(data).pairs("en", "de") == [("lorry", "Lkw"), ("truck", "Lkw")]
 
 
-def test_a_language_may_span_labelled_columns():
+def test_a_header_of_two_rows_is_refused_rather_than_misread():
     rows = [["English", "", "German"], ["Definition", "Term"] * 2, ["debt", "loan", "x", "Kredit"]]
-    assert read(by_openpyxl(rows)).pairs("en", "de") == [("loan", "Kredit")]
+    with pytest.raises(InputError, match="rows 1 and 2 both look like a header"):
+        read(by_openpyxl(rows))
 
 
 @pytest.mark.parametrize(("has_filter", "skipped"), [(False, ((2, "hidden"),)), (True, ())])

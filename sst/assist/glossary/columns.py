@@ -1,32 +1,35 @@
-"""Which columns hold which language: by the header, or else by their order, script and words."""
+"""Which columns of a sheet hold which language."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sst.assist.glossary.collecting import named
-from sst.assist.glossary.header import Header, headings_of
-from sst.assist.glossary.headings import Role
-from sst.assist.glossary.order import ADD_HEADER, corrected
-from sst.assist.glossary.table import Cells, Row, Table
+from sst.assist.glossary.model import lacking, named
+from sst.assist.glossary.sheet import Cells, Role, Sheet, SheetRow, headings_of, term_headings
 from sst.assist.glossary.wording import split_synonyms, tidy
 from sst.errors import InputError
 
-_SAMPLE_ROWS = 500
-_COLUMNS_COMPARED = 30
+ADD_HEADER = "add a header row that names each column's language"
+
+_SAMPLE_ROWS, _MOST_COLUMNS = 500, 30
 _SERIAL = re.compile(r"[\W\d_]+|[A-Za-z]{1,4}[-_.]?\d{2,}|[A-Za-z]+[-_]\d+|[a-z]\d+")
 _NOT_LATIN = re.compile("[\u0400-\u1dff\u1f00-\u1fff\u3040-\ud7ff\u0386-\u03ce]")
+_WORD = re.compile(r"\b[^\W\d_]{3,40}\b")
+_FEWEST_WORDS, _MOST_WORDS = 3, 200
+_CLEAR_LEAD = 0.25  # in the share of a column's words that a language's dictionary knows
 
 
 @dataclass
 class Columns:
+    """The language of each column of terms, and of each column of abbreviations or synonyms."""
+
     width: int
     terms: dict[int, str] = field(default_factory=dict)
     aliases: list[tuple[int, str]] = field(default_factory=list)
 
     def read(self, cells: Cells) -> dict[str, list[str]]:
-        """An abbreviation goes with a term, and never stands in for a missing one."""
+        """A row's terms by language. An abbreviation never stands in for a missing term."""
         entry: dict[str, list[str]] = {}
         for column, language in self.terms.items():
             entry.setdefault(language, []).extend(split_synonyms(cells.get(column, "")))
@@ -36,60 +39,75 @@ class Columns:
         return entry
 
 
-def by_header(header: Header, languages: Sequence[str]) -> Columns:
-    headings = sorted(header.headings.items())
+def by_header(header: SheetRow, languages: Sequence[str]) -> Columns:
+    headings = headings_of(header, languages)
+    aliases = {at: code for at, (role, code) in headings.items() if role is Role.ALIAS}
     terms = {
-        column: language
-        for column, (role, language) in headings
-        if language and role not in {Role.NOTE, Role.ALIAS}
+        at: code
+        for at, (role, code) in headings.items()
+        if code and role not in {Role.NOTE, Role.ALIAS}
     }
-    terms |= _by_label(header, set(terms.values()), languages)
-    columns = Columns(max(max(row.cells) for row in header.rows) + 1, dict(sorted(terms.items())))
-    aliases = {column: language for column, (role, language) in headings if role is Role.ALIAS}
+    labels = {role: at for at, (role, code) in headings.items() if not code}
+    terms = dict(sorted((terms | _by_label(labels, set(terms.values()), languages)).items()))
+    if missing := lacking(languages, terms.values()):
+        cells = ", ".join(repr(tidy(cell)[:40]) for cell in list(header.cells.values())[:12])
+        raise InputError(
+            f"the header in row {header.number} has no column for {named(missing, 'or')}: {cells}"
+        )
+    columns = Columns(max(header.cells) + 1, terms)
     for column, language in aliases.items():
-        owners = [language] if language else _owners(column, columns.terms, len(aliases))
+        owners = [language] if language else _owners(column, terms, len(aliases))
         columns.aliases += [(column, owner) for owner in owners]
     return columns
 
 
-def by_content(table: Table, languages: Sequence[str]) -> Columns:
-    """The first columns that mostly hold words take the session's languages, source first."""
-    rows = [row for row in table.rows if len(row.cells) >= min(2, len(languages)) and not row.fault]
-    rows = rows[:_SAMPLE_ROWS]
-    worded = _worded_columns(rows, table.hidden_columns)
+def check_single_header(header: SheetRow, below: SheetRow, languages: Sequence[str]) -> None:
+    """Refuses a header that goes on in the next row, whose columns would be misread."""
+    above, beneath = headings_of(header, languages), headings_of(below, languages)
+    has_more_labels = len(beneath) == len(below.cells) > len(header.cells)
+    named_above, named_beneath = ({code for _, code in row.values()} for row in (above, beneath))
+    names_more = None in named_above & named_beneath and len(term_headings(below, languages)) > 1
+    repeats_codes = below.cells != header.cells and all(
+        below.cells.get(at) == header.cells[at] for at in above
+    )
+    if has_more_labels or (names_more and named_beneath - named_above) or repeats_codes:
+        raise InputError(
+            f"rows {header.number} and {below.number} both look like a header; "
+            "keep one header row that names each column's language"
+        )
+
+
+def by_position(sheet: Sheet, languages: Sequence[str]) -> Columns:
+    """With no header, the first columns of words take the session's languages, source first."""
+    needed = min(2, len(languages))
+    rows = [row for row in sheet.rows if len(row.cells) >= needed and not row.fault][:_SAMPLE_ROWS]
+    worded = _worded_columns(rows, sheet.hidden_columns)
     if not languages:
         raise InputError(f"its languages are not known; {ADD_HEADER}")
-    if len(worded) < min(2, len(languages)):
-        how = "" if table.sheet else ", split by a comma, semicolon, tab or |"
+    if len(worded) < needed:
+        how = "" if sheet.name else ", split by a comma, semicolon, tab or |"
         raise InputError(f"it needs a column of terms for each language{how}")
     _refuse_half_a_header(rows[0], languages)
-    columns = Columns(Counter(max(row.cells) + 1 for row in rows).most_common(1)[0][0])
-    unused = {column: _is_latin_column(column, rows) for column in worded[: max(2, len(languages))]}
+    cells = {at: [row.cells[at] for row in rows if at in row.cells] for at in worded}
+    terms: dict[int, str] = {}
     for language in languages[: len(worded)]:
-        latin = _is_latin_language(language)
-        column = next((column for column in unused if unused[column] == latin), None)
+        free = (at for at in worded[: max(2, len(languages))] if at not in terms)
+        column = next((at for at in free if _is_in_script(cells[at], language)), None)
         if column is not None:
-            columns.terms[column] = language
-            del unused[column]
-        elif len(columns.terms) < 2:
+            terms[column] = language
+        elif len(terms) < 2:
             raise InputError(f"no column looks like {named([language], 'or')}; {ADD_HEADER}")
-    if len(columns.terms) > 1:
-        cells = {
-            at: [row.cells[at] for row in rows if at in row.cells]
-            for at in {*columns.terms, *worded[:_COLUMNS_COMPARED]}
-        }
-        columns.terms = corrected(columns.terms, cells)
-    return columns
+    width = Counter(max(row.cells) + 1 for row in rows).most_common(1)[0][0]
+    return Columns(width, _checked_order(terms, cells) if len(terms) > 1 else terms)
 
 
-def _by_label(header: Header, taken: set[str], languages: Sequence[str]) -> dict[int, str]:
+def _by_label(labels: dict[Role, int], taken: set[str], languages: Sequence[str]) -> dict[int, str]:
     """Columns such as "Term" and "Translation" take the session's languages that none names.
 
     Beside two named languages they take none: "Source" is then where a term was found.
     """
-    labelled = {role: column for column, (role, code) in header.headings.items() if not code}
-    first = labelled.get(Role.TERM, labelled.get(Role.SOURCE))
-    columns = [column for column in (first, labelled.get(Role.TARGET)) if column is not None]
+    first = labels.get(Role.TERM, labels.get(Role.SOURCE))
+    columns = [column for column in (first, labels.get(Role.TARGET)) if column is not None]
     free = [code for code in languages if code not in taken]
     if len(taken) > 1 or (taken - set(languages) and len(columns) < len(free)):
         return {}
@@ -97,14 +115,14 @@ def _by_label(header: Header, taken: set[str], languages: Sequence[str]) -> dict
 
 
 def _owners(column: int, terms: dict[int, str], alias_columns: int) -> list[str]:
-    """The language on its left; all of them, for a lone alias column outside the terms."""
+    """An alias column belongs to the language on its left. A lone one at the edge is for all."""
     left = [language for at, language in terms.items() if at < column]
     is_shared = alias_columns == 1 and len(left) in {0, len(terms)}
     return list(terms.values()) if is_shared else left[-1:]
 
 
-def _worded_columns(rows: Sequence[Row], hidden: set[int]) -> list[int]:
-    """Leaves out serial numbers, dates and occasional notes."""
+def _worded_columns(rows: Sequence[SheetRow], hidden: set[int]) -> list[int]:
+    """The columns that mostly hold words, and not serial numbers, dates or occasional notes."""
     words = Counter(
         column
         for row in rows
@@ -112,10 +130,10 @@ def _worded_columns(rows: Sequence[Row], hidden: set[int]) -> list[int]:
         if column not in hidden and not _SERIAL.fullmatch(cell.strip())
     )
     usual = [column for column in words if 2 * words[column] >= len(rows)]
-    return sorted(usual if len(usual) > 1 else dict(words.most_common(2)))
+    return sorted(usual if len(usual) > 1 else dict(words.most_common(2)))[:_MOST_COLUMNS]
 
 
-def _refuse_half_a_header(row: Row, languages: Sequence[str]) -> None:
+def _refuse_half_a_header(row: SheetRow, languages: Sequence[str]) -> None:
     headings = headings_of(row, languages)
     unknown = [tidy(cell)[:40] for column, cell in row.cells.items() if column not in headings]
     if unknown and len(headings) == 1 and next(iter(headings.values())).language in languages:
@@ -125,12 +143,53 @@ def _refuse_half_a_header(row: Row, languages: Sequence[str]) -> None:
         )
 
 
-def _is_latin_column(column: int, rows: Sequence[Row]) -> bool:
-    cells = [row.cells[column] for row in rows if column in row.cells]
-    return 3 * sum(bool(_NOT_LATIN.search(cell)) for cell in cells) <= len(cells)
-
-
-def _is_latin_language(code: str) -> bool:
+def _is_in_script(cells: Sequence[str], language: str) -> bool:
+    """Whether the cells are in Latin letters just if the language is."""
     from langcodes import Language
 
-    return Language.make(code).maximize().script == "Latn"
+    is_latin = 3 * sum(bool(_NOT_LATIN.search(cell)) for cell in cells) <= len(cells)
+    return is_latin == (Language.make(language).maximize().script == "Latn")
+
+
+def _checked_order(terms: dict[int, str], cells: dict[int, list[str]]) -> dict[int, str]:
+    """One list serves both directions, so two columns that are clearly reversed change places.
+
+    If a further column is clearly more like a target language than its own, the list is refused.
+    """
+    (first, source), *targets = terms.items()
+    words = {at: found for at in cells if len(found := _words(cells[at])) >= _FEWEST_WORDS}
+
+    def share(at: int, language: str, unless_in: str = "") -> float:
+        return len(_known(words[at], language) - _known(words[at], unless_in)) / len(words[at])
+
+    for column, language in (target for target in targets if target[0] in words):
+        if first in words and (
+            share(column, source) - share(first, source) >= _CLEAR_LEAD
+            and share(first, language) - share(column, language) >= _CLEAR_LEAD
+        ):
+            if len(terms) > 2:
+                raise InputError(f"its first column is not {named([source], 'or')}; {ADD_HEADER}")
+            return {column: source, first: language}
+        for other in sorted(words.keys() - {first, column}):
+            is_notes = sum(len(cell.split()) for cell in cells[other]) > 3 * len(cells[other])
+            lead = share(other, language, source) - share(column, language, source)
+            if lead >= 2 * _CLEAR_LEAD and not is_notes:
+                raise InputError(
+                    f"column {other + 1} looks more like {named([language], 'or')} "
+                    f"than column {column + 1}; {ADD_HEADER}"
+                )
+    return terms
+
+
+def _words(cells: Sequence[str]) -> list[str]:
+    words = (word for cell in cells for word in _WORD.findall(cell) if not word.isupper())
+    return list(dict.fromkeys(words))[:_MOST_WORDS]
+
+
+def _known(words: Sequence[str], language: str) -> set[str]:
+    from simplemma import is_known
+
+    try:
+        return {word for word in words if is_known(word, language, low_memory=True)}
+    except ValueError:  # no dictionary
+        return set()

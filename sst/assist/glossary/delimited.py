@@ -2,18 +2,16 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from sst.assist.glossary import limits
-from sst.assist.glossary.header import find_header
-from sst.assist.glossary.order import ADD_HEADER
-from sst.assist.glossary.table import Allowance, Row, Table
+from sst.assist.glossary.columns import ADD_HEADER
+from sst.assist.glossary.sheet import Sheet, SheetRow, find_header, headings_of
 from sst.errors import InputError
 
 _QUOTING = ("\t", ";", ",", "|")
-_TYPED = (" = ", "=", " - ", " – ", " — ", " -> ", " => ", "→", "，", "；", "：", ": ")
+_TYPED = (" => ", "=", " - ", " – ", " — ", " -> ", "→", "，", "；", "：", ": ")
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 # Where a separator looks like punctuation.
@@ -24,7 +22,7 @@ _MAX_BADLY_QUOTED = 2_000
 _MAX_LINES_IN_ROW = 200
 
 
-def read_delimited(text: str, languages: Sequence[str]) -> Table:
+def read_delimited(text: str, languages: Sequence[str]) -> Sheet:
     limits.check(max(text.count("\n"), text.count("\r")), _MAX_LINES, "lines")
     lines = _LINE.findall(text)
     if declared := _DECLARED.fullmatch(lines[0]):
@@ -32,51 +30,40 @@ def read_delimited(text: str, languages: Sequence[str]) -> Table:
     else:
         separator = _separator(lines, languages)
     limits.check(text.count(separator), limits.MAX_MARKUP, "cells")
-    return Table(list(_rows(lines, separator)))
+    return Sheet(list(_rows(lines, separator)))
 
 
 def _separator(lines: list[str], languages: Sequence[str]) -> str:
-    """The one that reveals a header, or else splits the most rows most evenly."""
+    """The separator that reveals a header, or else the one that splits the most rows."""
     sample = list(islice((line for line in lines if line.strip()), _SAMPLE_ROWS))
-    text = "".join(sample)
-    present = [each for each in (*_QUOTING, *_TYPED) if each in text]
-    # " = " and "=" are one separator, typed in two ways.
-    present = [each for each in present if each != " = " or text.count("=") == text.count(each)]
-    present = [each for each in present if each != "=" or " = " not in present]
-    fits = {each: _fit(sample, text, each, languages) for each in present}
-    best = [each for each in fits if fits[each] == max(fits.values()) and fits[each][2]]
-    if len(best) > 1:
+    text, split = "".join(sample), {}
+    for separator in (each for each in (*_QUOTING, *_TYPED) if each in text):
+        rows = list(_rows(sample, separator))
+        header = find_header(rows, languages)
+        if header and len(headings_of(header, languages)) > 1:
+            return separator
+        split[separator] = sum(len(row.cells) > 1 and not _cuts_quotes(row) for row in rows)
+    best = [each for each in split if split[each] == max(split.values()) > 0]
+    if not best or 2 * split.get("\t", 0) >= len(sample):
+        return "\t"
+    # In "Bank, Ufer" the space shows that the comma is punctuation.
+    tight = [each for each in best if each in _QUOTING and f"{each} " not in text]
+    best = tight or [each for each in best if each not in _LOOSE] or best
+    if len(best) > 1 and best[1] not in best[0]:
         raise InputError(
             f"both {best[0]!r} and {best[1]!r} could separate its columns; {ADD_HEADER}"
         )
-    return best[0] if best else "\t"
+    return best[0]
 
 
-def _fit(lines: list[str], text: str, separator: str, languages: Sequence[str]) -> tuple[int, ...]:
-    rows = list(_rows(lines, separator))
-    split = [row for row in rows if len(row.cells) > 1 and not _cuts_quotes(row)]
-    header = find_header(rows, languages)
-    widths = Counter(max(row.cells) for row in split)
-    is_usual = 2 * len(split) >= len(rows)
-    return (
-        bool(header and len(header.headings) > 1),
-        separator == "\t" and is_usual,
-        len(split),
-        # In "Bank, Ufer" the space shows that the comma is punctuation.
-        -text.count(f"{separator} "),
-        separator in _QUOTING,
-        max(widths.values(), default=0),
-    )
-
-
-def _cuts_quotes(row: Row) -> bool:
+def _cuts_quotes(row: SheetRow) -> bool:
     return sum(cell.count('"') % 2 for cell in row.cells.values()) > 1
 
 
-def _rows(lines: list[str], separator: str) -> Iterator[Row]:
-    """Numbered as a spreadsheet would: a line break in quotes starts no row."""
-    allowance, loose = Allowance(), _LOOSE.get(separator)
-    badly_quoted = limits.Budget(_MAX_BADLY_QUOTED, "badly quoted rows")
+def _rows(lines: list[str], separator: str) -> Iterator[SheetRow]:
+    """The filled rows, numbered as in a spreadsheet: a line break in quotes starts no row."""
+    table_limits, loose = limits.TableLimits(), _LOOSE.get(separator)
+    badly_quoted = limits.Tally(_MAX_BADLY_QUOTED, "badly quoted rows")
     at = number = 0
     while at < len(lines):
         line, fault, used = lines[at], "", 1
@@ -95,9 +82,9 @@ def _rows(lines: list[str], separator: str) -> Iterator[Row]:
         if cells := {
             column: cell for column, value in enumerate(values) if (cell := value.strip())
         }:
-            allowance.admit_row(cells)
+            table_limits.admit_row(cells)
             fault = "a comment" if line.startswith("# ") else fault
-            yield Row(number, cells, fault, separator if loose and loose.search(line) else "")
+            yield SheetRow(number, cells, fault, separator if loose and loose.search(line) else "")
 
 
 def _quoted_row(lines: list[str], at: int, separator: str) -> tuple[list[str], int]:

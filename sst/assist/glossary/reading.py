@@ -1,4 +1,4 @@
-"""From a file to a `Glossary`. Its content tells its format, whatever its name."""
+"""Reads a glossary file. Its format is told by its content, not by its name."""
 
 import json
 import re
@@ -7,11 +7,12 @@ from pathlib import Path
 
 from sst import textfile
 from sst.assist.glossary import limits
-from sst.assist.glossary.collecting import Collector
+from sst.assist.glossary.columns import Columns, by_header, by_position, check_single_header
 from sst.assist.glossary.delimited import read_delimited
-from sst.assist.glossary.model import Glossary
-from sst.assist.glossary.rows import read_tables
+from sst.assist.glossary.model import Glossary, GlossaryBuilder
+from sst.assist.glossary.sheet import Sheet, SheetRow, find_header
 from sst.assist.glossary.tbx import read_tbx
+from sst.assist.glossary.wording import tidy
 from sst.errors import InputError
 from sst.languages import normalise
 
@@ -26,7 +27,7 @@ _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{])')
 
 
 def read_glossary(path: str | Path, languages: Sequence[str]) -> Glossary:
-    """`languages` are the session's, source first: the columns of a file with no header."""
+    """Reads the terms for a session in `languages`, of which the first is the spoken one."""
     try:
         with Path(path).open("rb") as file:
             data = file.read(limits.MAX_BYTES + 1)
@@ -49,25 +50,83 @@ def _parse(data: bytes, languages: Sequence[str]) -> Glossary:
     for signature, kind in _NOT_READ.items():
         if data.startswith(signature):
             raise InputError(f"this is {kind}; save its terms as XLSX or CSV")
-    collector = Collector(languages)
+    builder = GlossaryBuilder(languages)
     if data.startswith(_ZIP):
         from sst.assist.glossary.workbook import read_workbook
 
-        read_tables(read_workbook(data), collector)
+        _read_sheets(read_workbook(data), builder)
     elif _JSON.match(text := textfile.decode(data, languages)):
         return Glossary.from_dict(parse_json(text))
     elif _XML.match(text):
-        read_tbx(text, collector)
+        read_tbx(text, builder)
     elif text.strip():
-        read_tables([read_delimited(text, languages)], collector)
-    return collector.glossary()
+        _read_sheets([read_delimited(text, languages)], builder)
+    return builder.glossary()
 
 
 def parse_json(text: str | bytes) -> object:
-    """Its values are counted first, since each takes far more memory than its few characters."""
+    """Parses JSON within a limit on its values, which take far more memory than their text."""
     marks = map(text.count, "[{,") if isinstance(text, str) else map(text.count, b"[{,")
     limits.check(sum(marks), 2 * limits.MAX_CELLS, "JSON values")
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"the JSON is damaged: {error}") from None
+
+
+def _read_sheets(sheets: Sequence[Sheet], builder: GlossaryBuilder) -> None:
+    """A sheet that cannot be read is listed as skipped, unless none can."""
+    sheets = [sheet for sheet in sheets if sheet.rows]
+    headers = [
+        None if sheet.hidden else find_header(sheet.rows, builder.languages) for sheet in sheets
+    ]
+    faults = []
+    for sheet, header in zip(sheets, headers, strict=True):
+        builder.sheet = f"sheet {tidy(sheet.name)[:40]!r}" if len(sheets) > 1 else ""
+        try:
+            columns = _columns(sheet, header, any(headers), builder.languages)
+        except InputError as fault:
+            builder.skip(sheet.rows[0].number, f"the whole sheet: {fault}")
+            faults.append((not header, f"{builder.sheet}: {fault}".removeprefix(": ")))
+        else:
+            _read_rows(sheet.rows, header, columns, builder)
+    if faults and len(faults) == len(sheets):
+        raise InputError(min(faults, key=lambda fault: fault[0])[1])
+
+
+def _columns(
+    sheet: Sheet, header: SheetRow | None, any_header: bool, languages: Sequence[str]
+) -> Columns:
+    if sheet.hidden:
+        raise InputError("it is hidden")
+    if header is None:
+        if any_header:  # a cover sheet's "Client, Acme" must not become a term
+            raise InputError("it has no header that names languages, though another sheet has")
+        return by_position(sheet, languages)
+    if below := next((row for row in sheet.rows if row.number > header.number), None):
+        check_single_header(header, below, languages)
+    return by_header(header, languages)
+
+
+def _read_rows(
+    rows: Sequence[SheetRow], header: SheetRow | None, columns: Columns, builder: GlossaryBuilder
+) -> None:
+    labels = header and _labels(header)
+    for row in rows:
+        if header and row.number <= header.number:
+            if row.number < header.number:
+                builder.skip(row.number, "above the header")
+        elif row.fault:
+            builder.skip(row.number, row.fault)
+        elif labels and _labels(row) == labels:
+            columns = by_header(row, builder.languages)  # its order may differ
+            builder.skip(row.number, "repeats the header")
+        elif row.loose_separator and max(row.cells) >= columns.width:
+            advice = f"put a cell that has a {row.loose_separator!r} in quotes"
+            builder.skip(row.number, f"too many cells; {advice}")
+        else:
+            builder.add(row.number, columns.read(row.cells))
+
+
+def _labels(row: SheetRow) -> set[str]:
+    return {cell.strip().casefold() for cell in row.cells.values()}

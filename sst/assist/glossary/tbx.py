@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from xml.parsers.expat import ExpatError
 
 from sst.assist.glossary import limits
-from sst.assist.glossary.collecting import Collector
-from sst.assist.glossary.headings import language_of
-from sst.assist.glossary.markup import Walker
+from sst.assist.glossary.limits import XmlWalker
+from sst.assist.glossary.model import GlossaryBuilder
+from sst.assist.glossary.sheet import language_of
 from sst.assist.glossary.wording import tidy
 from sst.errors import InputError
 
@@ -21,7 +21,7 @@ _ALLOWED_RANKS = {"preferred": 0, "admitted": 2}
 
 
 @dataclass
-class _Term:
+class _TbxTerm:
     text: list[str] = field(default_factory=list)
     status: list[str] = field(default_factory=list)
 
@@ -33,24 +33,24 @@ class _Term:
         return any(word in status for word in _BANNED), next(ranks, 1)
 
 
-def read_tbx(text: str, collector: Collector) -> None:
+def read_tbx(text: str, builder: GlossaryBuilder) -> None:
     try:
-        _Reader(collector).walk(text.lstrip().encode(errors="replace"), "utf-8")
+        _TbxReader(builder).walk(text.lstrip().encode(errors="replace"), "utf-8")
     except ExpatError as error:
         raise InputError(f"the XML is damaged: {error}") from None
 
 
-class _Reader(Walker):
-    def __init__(self, collector: Collector) -> None:
+class _TbxReader(XmlWalker):
+    def __init__(self, builder: GlossaryBuilder) -> None:
         super().__init__()
         self.text = self._keep
-        self._collector = collector
-        self._entries = limits.Budget(limits.MAX_ROWS, "entries")
-        self._all_terms = limits.Budget(limits.MAX_TERMS, "terms")
+        self._builder = builder
+        self._entries = limits.Tally(limits.MAX_ROWS, "entries")
+        self._all_terms = limits.Tally(limits.MAX_TERMS, "terms")
         self._entry_line = 0
-        self._terms: dict[str, list[_Term]] = {}
+        self._terms: dict[str, list[_TbxTerm]] = {}
         self._language: str | None = None
-        self._term: _Term | None = None
+        self._term: _TbxTerm | None = None
         self._open: list[str] | None = None  # where text goes, until `_open_depth` is left
         self._open_depth = 0
 
@@ -64,7 +64,7 @@ class _Reader(Walker):
             self._language = language_of(attributes.get("xml:lang", attributes.get("lang", "")))
         elif tag in _TERM_GROUPS and self._language:
             self._all_terms.spend()
-            self._term = _Term()
+            self._term = _TbxTerm()
             self._terms.setdefault(self._language, []).append(self._term)
         elif self._term and self._open is None:
             self._open_depth = len(self.path)
@@ -86,7 +86,7 @@ class _Reader(Walker):
             self._open.append(text)
 
     def _add_entry(self) -> None:
-        """A speaker may still say a banned term, so it stays, but never as the one to show."""
+        """A speaker may still say a banned term, so it is kept as the last synonym."""
         entry, banned = {}, []
         for language, terms in self._terms.items():
             ranked = [(term.rank, text) for term in terms if (text := tidy("".join(term.text)))]
@@ -96,4 +96,4 @@ class _Reader(Walker):
             else:
                 entry[language] = [text for _, text in ranked]
         self._terms = {}
-        self._collector.add(self._entry_line, entry, banned=banned)
+        self._builder.add(self._entry_line, entry, banned=banned)

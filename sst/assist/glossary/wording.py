@@ -16,7 +16,7 @@ _REGIONS = frozenset({"AE", "AmE", "AT", "BE", "BrE", "CH", "DE", "GB", "UK", "U
 
 
 def tidy(text: str) -> str:
-    """Trimmed, on one line, and without invisible characters."""
+    """The text trimmed, on one line, and without invisible characters."""
     return " ".join(_INVISIBLE.sub("", text).split())
 
 

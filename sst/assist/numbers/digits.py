@@ -1,4 +1,4 @@
-"""Numbers written in digits, by the separators of their language."""
+"""Numbers written in digits, with their signs and the separators of their language."""
 
 import re
 import unicodedata
@@ -7,9 +7,9 @@ from functools import cache
 
 from babel.numbers import get_decimal_symbol
 
-from sst.assist.growing import Growing, Token
-from sst.assist.numbers.cldr import locale_of
 from sst.assist.numbers.quantity import MAX_DIGITS, Quantity, amount
+from sst.assist.numbers.units import locale_of
+from sst.assist.tokens import LinePrefix, Token, is_han
 
 _FRACTION = re.compile(r"(\d{1,2})/(\d{1,3})")
 _DENOMINATORS = frozenset({*range(2, 11), 16, 32, 100})  # 9/11 and 24/7 are no fractions
@@ -18,13 +18,14 @@ _TELEPHONE = re.compile(r"\d{3}-\d\d(?!00)\d\d")
 _TRUNK_PREFIXES = frozenset(f"0{digit}" for digit in range(10))
 _BARE_POINT = re.compile(r"(?<![\w.,!?)\"”’%])\.$")
 _LONGEST_UNGROUPED = 9  # digits, unless it is round; more make a telephone or account number
+_SIGNS = {"-": "-", "−": "-", "–": "-", "－": "-", "+": "+", "±": "±"}
 
 
 def is_digits(token: Token) -> bool:
     return token.text[:1].isdecimal() or _is_vulgar(token.text)
 
 
-def read_digits(line: Growing, token: Token, language: str) -> Quantity | int:
+def read_digits(line: LinePrefix, token: Token, language: str) -> Quantity | int:
     """The number that begins with `token`, or the end of the time, date or code that does."""
     if end := _code_end(line, token) or _telephone_end(line, token):
         return end
@@ -43,8 +44,8 @@ def read_digits(line: Growing, token: Token, language: str) -> Quantity | int:
     return amount(token.start, end, value)
 
 
-def is_after_bare_point(line: Growing, digits: Token) -> bool:
-    """As in ".5%", but not in "No.5" or "and...5"."""
+def is_after_bare_point(line: LinePrefix, digits: Token) -> bool:
+    """Whether a decimal point with no zero precedes them: ".5%", but not "No.5"."""
     return _BARE_POINT.search(line.text, max(digits.start - 2, 0), digits.start) is not None
 
 
@@ -61,16 +62,16 @@ def _fraction(text: str) -> Fraction | None:
     return None
 
 
-def _code_end(line: Growing, token: Token) -> int | None:
-    """Of digits chained by hyphens, as in 2024-03-05. Two links are a range or a score."""
+def _code_end(line: LinePrefix, token: Token) -> int | None:
+    """Where digits chained by hyphens end: 2024-03-05. Only two are a range or a score."""
     links, end = 1, token.end
     while links < MAX_DIGITS and line.character(end) == "-" and line.character(end + 1).isdecimal():
         links, end = links + 1, line.token(end + 1).end
     return end if links > 2 or _TELEPHONE.fullmatch(line.text, token.start, end) else None
 
 
-def _telephone_end(line: Growing, token: Token) -> int | None:
-    """Of groups of digits that begin with a plus or a zero."""
+def _telephone_end(line: LinePrefix, token: Token) -> int | None:
+    """Where groups of digits that begin with a plus or a zero end."""
     has_plus = line.text.endswith("+", 0, token.start)
     if not (token.text.isdecimal() and (has_plus or token.text[:2] in _TRUNK_PREFIXES)):
         return None
@@ -81,8 +82,8 @@ def _telephone_end(line: Growing, token: Token) -> int | None:
     return None if is_amount else end
 
 
-def _groups_end(line: Growing, token: Token, language: str) -> int:
-    """Of digits grouped by spaces. English has no such grouping, so there it takes a zero."""
+def _groups_end(line: LinePrefix, token: Token, language: str) -> int:
+    """Where digits grouped by spaces end. In English, the second group must begin with 0."""
     end = token.end
     while len(token.text) <= 3 and end - token.start <= MAX_DIGITS and line.character(end) == " ":
         group = line.token(end)
@@ -119,3 +120,30 @@ def _forms(language: str) -> list[re.Pattern[str]]:
 
     has_comma = get_decimal_symbol(locale_of(language)) == ","
     return [form(".", ",")] * has_comma + [form(",", ".")]
+
+
+def written_sign(line: LinePrefix, token: Token) -> str:
+    """A sign touches its number and nothing before it. Otherwise it is a hyphen or a dash."""
+    before = line.text[token.start - 1 : token.start] if token.start else ""
+    is_joined = (before.isalnum() and not is_han(before)) or before in ("%", "-")
+    if token.text not in _SIGNS or is_joined:
+        return ""
+    after = line.character(token.end)
+    return _SIGNS[token.text] if after.isdecimal() or after in ("$", "€", "£", "¥", ".") else ""
+
+
+def is_in_code(line: LinePrefix, digits: Token) -> bool:
+    """Whether the digits belong to a code: G7 and COVID-19, but not mid-2020."""
+    before = line.before(digits.start)
+    if before.end != digits.start or is_after_bare_point(line, digits):
+        return False
+    if before.text in ("-", "_", "/"):
+        joiner, before = before, line.before(before.start)
+        return (
+            before.end == joiner.start
+            and before.text.isalpha()
+            and (before.text[-1].isupper() or joiner.text != "-")
+        )
+    return (before.text == "." and line.before(before.start).end == before.start > 0) or (
+        before.text.isalpha() and before.text.isascii()
+    )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from sst.assist.growing import words
+from sst.assist.tokens import words
 
 Words = frozenset[str]
 _NONE: Words = frozenset()
@@ -12,7 +12,7 @@ _NONE: Words = frozenset()
 
 @dataclass(frozen=True)
 class Grammar:
-    """Empty by default: another language still has its digits, its scales and its units."""
+    """A language with none of these words still has its digits, scales and units read."""
 
     articles: Words = _NONE  # they count as one before a scale or a fraction
     joiners: Words = _NONE  # within a number

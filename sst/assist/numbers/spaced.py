@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-from sst.assist.growing import Growing, Phrases, Token, words
-from sst.assist.numbers.cldr import months
+from sst.assist.numbers.digits import is_in_code, written_sign
 from sst.assist.numbers.numerals import Numerals
-from sst.assist.numbers.quantity import Quantity, Reading, alone, amount, as_range, as_years
-from sst.assist.numbers.signs import is_in_code, read_sign
-from sst.assist.numbers.units import DURATIONS, is_money, units_of
+from sst.assist.numbers.quantity import NumberSpan, Quantity, alone, amount, as_range, as_years
+from sst.assist.numbers.units import DURATIONS, is_money, months, units_of
+from sst.assist.tokens import LinePrefix, Phrases, Token, words
 
 _DASHES = words("- – ~")
 _ENDINGS = {"s": "decade", "er": "decade", "ern": "decade"} | dict.fromkeys(
@@ -25,12 +24,12 @@ class SpacedNumbers:
         self._language, self._grammar = language, self._numerals.grammar
         self._idioms = Phrases(dict.fromkeys(self._grammar.idioms, True))
 
-    def read(self, line: Growing, token: Token) -> Reading:
+    def read(self, line: LinePrefix, token: Token) -> NumberSpan:
         low = self._quantity(line, token)
         if not isinstance(low, Quantity):
-            return Reading(low or token.end)
+            return NumberSpan(low or token.end)
         if end := self._row_end(line, low) or self._idiom_end(line, low):
-            return Reading(end)
+            return NumberSpan(end)
         link, before = line.token(low.end), line.before(low.start).key
         is_between = link.key in self._grammar.joiners and before in self._grammar.between
         is_dash = link.text in _DASHES and (link.text != "-" or link.start == low.end)
@@ -41,13 +40,13 @@ class SpacedNumbers:
             if isinstance(high, Quantity) and self._counts(line, high) and before != "by":
                 years = as_years(low, high) if is_dash else None
                 return years or as_range(low, high, may_fall=is_change)
-        return alone(low) if self._counts(line, low) else Reading(token.end)
+        return alone(low) if self._counts(line, low) else NumberSpan(token.end)
 
-    def _quantity(self, line: Growing, first: Token) -> Quantity | int | None:
-        sign, at = read_sign(line, first, self._numerals)
+    def _quantity(self, line: LinePrefix, first: Token) -> Quantity | int | None:
+        sign, at = _read_sign(line, first, self._numerals)
         currency, at = self._units.currency_at(line, at) or (None, at)
         if currency and not sign:
-            sign, at = read_sign(line, line.token(at), self._numerals)
+            sign, at = _read_sign(line, line.token(at), self._numerals)
         token = line.token(at)
         if token.text == "." and line.character(token.end).isdecimal() and token != first:
             token = line.token(token.end)  # -.5, $.99
@@ -63,7 +62,7 @@ class SpacedNumbers:
         number = replace(number, start=min(first.start, number.start))
         return replace(number, value=-number.value) if sign == "-" else replace(number, mark=sign)
 
-    def _with_unit(self, line: Growing, number: Quantity) -> Quantity | int | None:
+    def _with_unit(self, line: LinePrefix, number: Quantity) -> Quantity | int | None:
         token = self._numerals.word(line, number.end)
         is_glued = token.start == number.end and token.text.isalpha() and token.text.isascii()
         if is_glued and (number.unit or token.text == "k") and token.key in _MONEY_SCALES:
@@ -99,7 +98,7 @@ class SpacedNumbers:
             return number
         return self._with_remainder(line, number.with_unit(unit, end))
 
-    def _without_unit(self, line: Growing, number: Quantity) -> Quantity | int:
+    def _without_unit(self, line: LinePrefix, number: Quantity) -> Quantity | int:
         written = line.text[number.start : number.end]
         if self._language == "de" and "." in written and written[-1].isdecimal():
             if number.value.denominator != 1 and line.character(number.end) == ".":
@@ -112,8 +111,8 @@ class SpacedNumbers:
                 return amount(number.start, number.end + 1, number.value, "ordinal")
         return number
 
-    def _with_remainder(self, line: Growing, number: Quantity) -> Quantity | int:
-        """What follows the unit and still belongs to the amount."""
+    def _with_remainder(self, line: LinePrefix, number: Quantity) -> Quantity | int:
+        """Adds what follows the unit and still belongs to the amount."""
         if number.unit in ("degree", "celsius", "fahrenheit") and self._grammar.below_zero:
             if end := line.after(number.end, *self._grammar.below_zero):
                 return replace(number, end=end, value=-number.value)
@@ -127,8 +126,8 @@ class SpacedNumbers:
             return self._with_cents(line, number)
         return number
 
-    def _with_cents(self, line: Growing, price: Quantity) -> Quantity:
-        """three dollars and fifty cents, drei Euro fünfzig"""
+    def _with_cents(self, line: LinePrefix, price: Quantity) -> Quantity:
+        """Adds the cents of "three dollars and fifty cents" or "drei Euro fünfzig"."""
         joined = line.after(price.end, self._grammar.joiners)
         cents = self._numerals.read(line, line.token(joined or price.end))
         if not isinstance(cents, Quantity) or cents.form != "amount":
@@ -139,14 +138,14 @@ class SpacedNumbers:
             return replace(price, end=end, value=price.value + cents.value / 100)
         return price
 
-    def _idiom_end(self, line: Growing, number: Quantity) -> int | None:
+    def _idiom_end(self, line: LinePrefix, number: Quantity) -> int | None:
         for start in (line.before(number.start).start, number.start):
             if (found := self._idioms.read(line, start)) and found[1] >= number.end:
                 return found[1]
         return None
 
-    def _row_end(self, line: Growing, first: Quantity) -> int | None:
-        """Of three or more digits spoken one by one, which spell a code."""
+    def _row_end(self, line: LinePrefix, first: Quantity) -> int | None:
+        """Where three or more digits spoken one by one end. They spell a code."""
         token = line.token(first.start)
         if token.end != first.end or first.value > 9 or self._numerals.value_of(token) is None:
             return None
@@ -161,7 +160,7 @@ class SpacedNumbers:
             said.append(token)
         return said[-1].end if len(said) > 2 else None
 
-    def _counts(self, line: Growing, number: Quantity) -> bool:
+    def _counts(self, line: LinePrefix, number: Quantity) -> bool:
         """Whether its words are used as a number here."""
         grammar, first, before = self._grammar, line.token(number.start), line.before(number.start)
         may_be_hour = before.key in grammar.clock and number.value <= 12 and number.unit is None
@@ -190,7 +189,7 @@ class SpacedNumbers:
             return False  # part of a name, or a German noun: "Formula One", "außer Acht"
         return first.key != "one" or self._counts_one(line, number, before)
 
-    def _counts_one(self, line: Growing, one: Quantity, before: Token) -> bool:
+    def _counts_one(self, line: LinePrefix, one: Quantity, before: Token) -> bool:
         grammar = self._grammar
         if one.unit and one.unit not in _VAGUE_AFTER_ONE:
             return before.key != "no"
@@ -204,3 +203,24 @@ class SpacedNumbers:
         at = line.after(one.end, {"in"}) or line.after(one.end, {"out"}, {"of"})
         among = line.token(line.after(at, {"every"}) or at) if at else None
         return among is not None and isinstance(self._numerals.read(line, among), Quantity)
+
+
+def _read_sign(line: LinePrefix, token: Token, numerals: Numerals) -> tuple[str, int]:
+    """The sign that begins with `token`, or none; and where the numeral may begin."""
+    if sign := written_sign(line, token):
+        return sign, token.end
+    if token.key == "plus":
+        end = line.after(token.end, numerals.grammar.minus)
+        if end := end or line.after(token.end, {"or", "oder", "/"}, numerals.grammar.minus):
+            return "±", end
+    if token.key in numerals.grammar.minus:
+        before = line.before(token.start)
+        is_subtraction = before.text[:1].isdecimal() or numerals.value_of(before) is not None
+        is_noun = before.key in numerals.grammar.articles and numerals.language == "de"
+        if not (is_noun or (is_subtraction and not _is_year(before))):
+            return "-", token.end
+    return "", token.start
+
+
+def _is_year(token: Token) -> bool:
+    return len(token.text) == 4 and token.text.startswith(("19", "20"))

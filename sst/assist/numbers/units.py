@@ -1,5 +1,6 @@
-"""Units and currencies: how a language says them, and how it writes them beside a number."""
+"""Scales, units and currencies: how a language says and writes them, mostly from Unicode's CLDR."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,16 +9,53 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from babel.numbers import get_currency_name
+from babel import Locale, UnknownLocaleError
+from babel.numbers import format_compact_decimal, get_currency_name
 from babel.units import format_unit
 
-from sst.assist.growing import Growing, Phrases
-from sst.assist.numbers.cldr import locale_of, name_in
+from sst.assist.tokens import LinePrefix, Phrases
 from sst.languages import is_spaced
 
+_SAMPLES = (1, 2, 5)  # between them they call for most plural forms
+_AFTER_NUMBER = re.compile(r"[125]\s*(\D+)")
 DURATIONS = frozenset({"year", "month", "week", "day", "hour", "minute", "second"})
 _ALSO_WORDS = frozenset({"a", "A", "us", "Us", "rub", "Rub"})
 SHARES = frozenset({"percent", "permille"})
+
+
+@cache
+def locale_of(language: str) -> Locale:
+    try:
+        return Locale.parse(language)
+    except UnknownLocaleError:
+        return Locale("en")
+
+
+def name_in(sample: str) -> str | None:
+    """The words of "2 Millionen", or None if they do not simply follow the number."""
+    found = _AFTER_NUMBER.fullmatch(sample)
+    return found[1] if found else None
+
+
+@cache
+def scales(language: str) -> dict[str, int]:
+    """The words for thousand, million and so on, in each of their forms."""
+    locale = locale_of(language)
+    return {
+        name: 10**power
+        for power in range(3, 13)
+        for count in _SAMPLES
+        if (
+            name := name_in(
+                format_compact_decimal(count * 10**power, format_type="long", locale=locale)
+            )
+        )
+    }
+
+
+@cache
+def months(language: str) -> frozenset[str]:
+    return frozenset(locale_of(language).months["format"]["wide"].values())
 
 
 @dataclass(frozen=True)
@@ -25,8 +63,8 @@ class Units:
     before: Phrases[str]
     after: Phrases[str]
 
-    def currency_at(self, line: Growing, at: int) -> tuple[str, int] | None:
-        """Before a numeral. Neither "a $2 deal" nor "give us $2" says whose dollars."""
+    def currency_at(self, line: LinePrefix, at: int) -> tuple[str, int] | None:
+        """The currency before a numeral, and its end. "Give us $2" does not say US$."""
         found, first = self.before.read(line, at), line.token(at)
         if found and first.text in _ALSO_WORDS and line.character(first.end) != "$":
             return None
@@ -54,7 +92,7 @@ def is_money(unit: str | None) -> bool:
 
 
 def with_unit(number: str, value: Decimal, unit: str, language: str) -> str:
-    """`number` is `value` as `language` writes it."""
+    """Adds the unit to `number`, which is `value` as `language` writes it."""
     row, locale = _table()[unit], locale_of(language)
     space = " " if is_spaced(language) else ""
     if "sign" in row and space:

@@ -1,20 +1,44 @@
-"""What a cell would say of its column, if it were a heading."""
+"""The cells of a sheet or a text file, and which of its rows is the header."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
+from sst.assist.glossary.model import lacking
 from sst.assist.glossary.wording import plain, tidy
 from sst.errors import ConfigError
 from sst.languages import normalise
 
-_LONGEST = 60
+# A row's filled cells, by column from 0.
+Cells = dict[int, str]
+
+
+class SheetRow(NamedTuple):
+    number: int
+    cells: Cells
+    fault: str = ""  # why it is not to be read
+    loose_separator: str = ""  # if one of them may belong to a term
+
+
+@dataclass
+class Sheet:
+    rows: list[SheetRow]
+    name: str = ""  # empty for a text file
+    hidden: bool = False
+    hidden_columns: set[int] = field(default_factory=set)
+
+
+_ROWS_SEARCHED = 40
+_CELLS_SEARCHED = 200
+_LONGEST = 60  # characters in a heading
 
 
 class Role(Enum):
-    """Of two in one heading, the earlier counts: "term ID" is a note."""
+    """What a column holds. Of two in one heading, the earlier counts: "term ID" is a note."""
 
     NOTE = auto()
     ALIAS = auto()
@@ -56,6 +80,57 @@ _COUNTRIES = {"cn": "zh", "chn": "zh", "cz": "cs", "dk": "da", "gr": "el", "jp":
 _IN_BRACKETS = re.compile(r"[(（\[]([^()（）\[\]]+)[)）\]]$")
 
 
+def find_header(rows: Sequence[SheetRow], languages: Sequence[str]) -> SheetRow | None:
+    """The first row that names the session's languages.
+
+    Failing that, a row of other headings counts if only a title stands above it.
+    """
+    rows = rows[:_ROWS_SEARCHED]
+    for row in rows:
+        named = {language for _, language in term_headings(row, languages) if language}
+        if len(named) > 1 and not lacking(languages, named):
+            return row
+    for index, row in enumerate(rows):
+        if _has_headings(row, languages) and _is_title(rows[:index], row):
+            return row
+    return None
+
+
+def headings_of(row: SheetRow, languages: Sequence[str]) -> dict[int, Heading]:
+    """What each cell would say of its column, if the row were the header."""
+    cells = ((at, cell) for at, cell in row.cells.items() if len(cell) <= _LONGEST)
+    found = {
+        at: _heading(tidy(cell), tuple(languages)) for at, cell in islice(cells, _CELLS_SEARCHED)
+    }
+    return {at: heading for at, heading in found.items() if heading}
+
+
+def term_headings(row: SheetRow, languages: Sequence[str]) -> set[Heading]:
+    """The distinct headings of columns of terms. "German, Deutsch" has only one."""
+    headings = headings_of(row, languages).values()
+    return {heading for heading in headings if heading.role not in {Role.NOTE, Role.ALIAS}}
+
+
+def _has_headings(row: SheetRow, languages: Sequence[str]) -> bool:
+    terms = term_headings(row, languages)
+    if len(terms) > 1:
+        return any(language or role is Role.TARGET for role, language in terms)
+    if len(row.cells) == 1:
+        return len(languages) == 1 and bool(terms)
+    is_all_headings = len(set(headings_of(row, languages).values())) == len(row.cells)
+    return is_all_headings and any(language in languages for _, language in terms)
+
+
+def _is_title(above: Sequence[SheetRow], row: SheetRow) -> bool:
+    """A title is narrower than `row`, has the form "Label:, value", or ends in a blank row."""
+    if above and above[-1].number + 1 < row.number:
+        return True
+    firsts = ((len(each.cells), next(iter(each.cells.values()), "")) for each in above)
+    return all(
+        width < max(2, len(row.cells)) or ":" in first or "：" in first for width, first in firsts
+    )
+
+
 def language_of(text: str) -> str | None:
     try:
         return normalise(_COUNTRIES.get(text.lower(), text)) if len(text) <= _LONGEST else None
@@ -63,13 +138,9 @@ def language_of(text: str) -> str | None:
         return None
 
 
-def heading_of(cell: str, languages: Sequence[str]) -> Heading | None:
-    """`languages` are the session's: "ID" heads Indonesian terms only if that is one of them."""
-    return _heading(tidy(cell), tuple(languages)) if len(cell) <= _LONGEST else None
-
-
 @lru_cache(maxsize=1024)
 def _heading(text: str, languages: tuple[str, ...]) -> Heading | None:
+    """`languages` are the session's: "ID" heads Indonesian terms only if that is one of them."""
     language = language_of(text)
     if language in languages or (language and not _role(text.lower())):
         return Heading(Role.TERM, language)
@@ -83,7 +154,7 @@ def _heading(text: str, languages: tuple[str, ...]) -> Heading | None:
 
 
 def _from_words(text: str) -> Heading | None:
-    """Labels and at most one language, in any order: "Term (EN)", "German definition"."""
+    """Reads labels and at most one language, in any order: "Term (EN)", "German definition"."""
     words = _WORD.findall(text.lower())
     roles = [role for word in words if (role := _role(word))]
     rest = [word for word in words if not _role(word)]
@@ -102,5 +173,5 @@ def _role(word: str) -> Role | None:
 
 
 def _inflected_language(word: str) -> str | None:
-    """Also as a German adjective: "englischer Begriff"."""
+    """Also reads a language as a German adjective: "englischer Begriff"."""
     return language_of(word) or language_of(re.sub("(?<=sch)e[rs]?$", "", word))

@@ -1,4 +1,4 @@
-"""A line that is still being spoken, for readers whose answers must not depend on its cuts.
+"""The tokens and Chinese words of a line that is still being spoken.
 
 Looking past the end of an open line raises `UndecidedError`. So whatever a reader concludes
 without that error, it would also conclude from every longer text.
@@ -18,6 +18,8 @@ _SEPARATOR = "[.,．:/'’\u00a0\u202f]"
 _IN_TOKEN = re.compile(rf"[^\W_{_UNSPACED}]|[\u0300-\u036f]|{_SEPARATOR}")
 _TOKEN = re.compile(rf"\s*(\d+(?:{_SEPARATOR}\d+)*|{_LETTERS}(?:['’]{_LETTERS})*|\S)")
 _LOOK_BACK = 48  # characters
+is_han = re.compile(f"[{HAN}]").fullmatch
+_LONGEST_IDIOM = 4  # of nearly all; each character more would delay every number
 
 
 class UndecidedError(Exception):
@@ -37,8 +39,8 @@ class Token(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Growing:
-    """`text` up to `end`. It grows by whole words, so its last token is complete."""
+class LinePrefix:
+    """The line so far: `text` up to `end`. Its last token is complete."""
 
     text: str
     end: int
@@ -75,7 +77,7 @@ class Growing:
 
 
 def complete_end(text: str) -> int:
-    """Of the tokens that cannot grow, in a script that may commit 1/2 a character at a time."""
+    """Where the complete tokens end. Amid Chinese, "1/2" arrives a character at a time."""
     end = len(text)
     while end and _IN_TOKEN.match(text, end - 1):
         end -= 1
@@ -97,7 +99,7 @@ class Phrases(Generic[T]):
         self._meanings = {keys_of(phrase): meaning for phrase, meaning in meanings.items()}
         self._beginnings = {keys[:n] for keys in self._meanings for n in range(1, len(keys))}
 
-    def read(self, line: Growing, at: int) -> tuple[T, int] | None:
+    def read(self, line: LinePrefix, at: int) -> tuple[T, int] | None:
         """The meaning of the longest phrase from `at` on, and its end."""
         longest = None
         keys: tuple[str, ...] = ()
@@ -107,3 +109,36 @@ class Phrases(Generic[T]):
             if keys in self._meanings:
                 longest = self._meanings[keys], at
         return longest
+
+
+class TaggedWord(NamedTuple):
+    start: int
+    end: int
+    tag: str
+
+
+def segment(text: str, start: int, end: int, guess: bool = False) -> list[TaggedWord]:
+    """Chinese words, by jieba. With `guess`, it may also form words that it does not know."""
+    import rjieba
+
+    found = []
+    for word, tag in rjieba.tag(text[start:end], guess):
+        found.append(TaggedWord(start, start + len(word), tag))
+        start += len(word)
+    return found
+
+
+def is_word(text: str) -> bool:
+    import rjieba
+
+    return rjieba._DEFAULT_JIEBA.has_word(text)  # a second Jieba() would hold a second dictionary
+
+
+def word_at(line: LinePrefix, at: int) -> TaggedWord:
+    """The word that holds the character at `at`, judged from a fixed stretch around it."""
+    start, end = at, at + 1
+    while start > max(at - _LONGEST_IDIOM, 0) and is_han(line.text[start - 1]):
+        start -= 1
+    while end < at + _LONGEST_IDIOM and is_han(line.character(end)):
+        end += 1
+    return next(word for word in segment(line.text, start, end) if word.end > at)
