@@ -8,9 +8,8 @@ from typing import Any
 
 import sst
 from eval.workbench import Rows
-from sst.bench.hardware import hardware
-from sst.evaluation import fingerprint
-from sst.evaluation.files import write_text
+from sst.bench.harness import hardware
+from sst.evaluation.files import cascade_digest, digest, files_digest, write_text
 
 ROOT = Path(__file__).parents[1]
 
@@ -19,8 +18,8 @@ Result = dict[str, Any]
 
 def product_digest() -> str:
     package = Path(sst.__file__).parent
-    others = fingerprint.of_files(package / name for name in ("config.py", "server"))
-    return fingerprint.digest(fingerprint.of_cascade(), others)
+    others = files_digest(package / name for name in ("config.py", "server"))
+    return digest(cascade_digest(), others)
 
 
 def conditions() -> Result:

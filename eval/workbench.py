@@ -13,15 +13,14 @@ from sst.audio.decode import load
 from sst.audio.synthesis import write_wav
 from sst.bench import Row as Row
 from sst.bench import Rows as Rows
-from sst.bench.peers.environment import Peers
-from sst.bench.rig import Rig
-from sst.bench.start_up import warm_up
-from sst.bench.talks import Talk
+from sst.bench.cost import warm_up
+from sst.bench.harness import Rig
+from sst.bench.peers import Peers
+from sst.bench.talks import Recording
 from sst.errors import InputError
 from sst.evaluation.datasets.folder import Dataset, Layout, read_dataset
-from sst.evaluation.evaluate import choose_feed, evaluate
+from sst.evaluation.evaluate import Point, choose_feed, evaluate
 from sst.evaluation.reference import Reference, Segment
-from sst.evaluation.sweep import Point
 
 Overrides = Mapping[str, Any]
 
@@ -122,8 +121,8 @@ class Workbench:
         return replace(reference, segments=moved, audio=path, duration=end - start)
 
 
-def talks_of(references: Sequence[Reference]) -> list[Talk]:
-    return [Talk(load(audio_of(reference)), reference) for reference in references]
+def talks_of(references: Sequence[Reference]) -> list[Recording]:
+    return [Recording(load(audio_of(reference)), reference) for reference in references]
 
 
 def size_of(references: Sequence[Reference]) -> Row:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from eval.page.figures import AllRows
 from eval.parts import load
 from eval.workbench import Rows
-from sst.bench.sessions import LAG_LIMIT_S, summary
+from sst.bench.load import LAG_LIMIT_S, summary
 
 # What counts as unchanged, where two runs on a clock are compared.
 LAG_TOLERANCE_S = 0.1

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from eval.workbench import Rows, Workbench, audio_of, size_of
-from sst.bench.peers.environment import WHISPER, Peers
-from sst.bench.peers.faster_whisper import Clip, transcribe
+from sst.bench.peers import WHISPER, AudioSpan, Peers, transcribe
 from sst.evaluation.reference import Reference
 from sst.evaluation.scoring import score_all
 from sst.events import Event, SessionEnd, SessionStart, Source
@@ -31,7 +30,9 @@ def ceiling(bench: Workbench) -> Rows:
 
 def _transcribe(peers: Peers, references: Sequence[Reference]) -> dict[str, list[Event]]:
     clips = [
-        Clip(str(audio_of(r)), r.language, s.start, s.end) for r in references for s in r.segments
+        AudioSpan(str(audio_of(r)), r.language, s.start, s.end)
+        for r in references
+        for s in r.segments
     ]
     texts = (transcript.text for transcript in transcribe(peers, clips))
     return {reference.name: list(_events(reference, texts)) for reference in references}

@@ -2,9 +2,9 @@
 
 from eval.workbench import Rows, Workbench, size_of, talks_of
 from sst.bench.cost import flat_out, paced
-from sst.bench.peers.faster_whisper import yardstick
+from sst.bench.cost import start_up as time_start_up
+from sst.bench.peers import yardstick
 from sst.bench.stages import stages as time_stages
-from sst.bench.start_up import start_up as time_start_up
 from sst.evaluation.scoring import score_all
 
 

@@ -20,7 +20,7 @@ from pathlib import Path
 from eval.workbench import Row, Rows, Workbench
 from sst.assist.cues import LineCues
 from sst.assist.terms import Terms
-from sst.evaluation.datasets import realsi
+from sst.evaluation.datasets import read_realsi
 from sst.evaluation.validation import JsonFile
 from sst.events import Cue
 from sst.languages import is_spaced
@@ -47,7 +47,7 @@ def cues(bench: Workbench) -> Rows:
 
 def _texts(path: Path, is_translated: bool) -> tuple[str, list[str]]:
     """A talk's language and segments."""
-    talk = realsi.read(JsonFile(path))
+    talk = read_realsi(JsonFile(path))
     if not is_translated:
         return talk.language, [segment.text or "" for segment in talk.segments]
     (target,) = talk.segments[0].translations

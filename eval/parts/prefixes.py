@@ -8,13 +8,12 @@ from sacrebleu.metrics.chrf import CHRF
 
 import sst
 from eval.workbench import Rows, size_of
-from sst.bench import Form
-from sst.evaluation.analysis import Analysis
-from sst.evaluation.logfile import log_of
-from sst.evaluation.metrics.measure import Measure, Measures, Numbers, mean
+from sst.bench import EventDict
+from sst.evaluation.log import log_of
+from sst.evaluation.metrics import Measure, Measures, Numbers, mean
 from sst.evaluation.reference import Reference, Segment
 from sst.evaluation.runner import shared_engines
-from sst.evaluation.scoring import pool
+from sst.evaluation.scoring import Analysis, pool
 from sst.mt.t5 import T5Engine
 from sst.runtime.calls import complete
 from sst.stable.draft import Draft, write_draft
@@ -121,7 +120,7 @@ def _cuts(sentences: Sequence[Sentence]) -> Measures:
     }
 
 
-def _retranslation(engine: T5Engine, sentences: Sequence[Sentence]) -> Iterator[Form]:
+def _retranslation(engine: T5Engine, sentences: Sequence[Sentence]) -> Iterator[EventDict]:
     source, target = engine.source, engine.target
     models = {f"mt.{target}": engine.description}
     yield {"type": "session.start", "source": source, "targets": [target], "models": models}

@@ -11,7 +11,7 @@ from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.decode import load
 from sst.errors import InputError
 from sst.evaluation.datasets.folder import Dataset
-from sst.evaluation.logfile import log_of
+from sst.evaluation.log import log_of
 
 _UNTUNED_OFFLINE = {"untuned offline": {**UNTUNED, "latency": "offline"}}
 _SILENCE_S = 30

@@ -16,7 +16,7 @@ _PROMPTLY = 0.25  # of the time that a reply took: a piece that follows so soon 
 
 
 class Arrivals:
-    """Follows the source's lead: the audio that it has brought, less the time that it took.
+    """Tracks a source's lead: the seconds of audio received, minus the seconds elapsed.
 
     Jitter and large frames only lower the lead for a while, so its peak in each round is steady
     for a live source. One that stalls and then makes up for it stays under that level.
@@ -63,7 +63,7 @@ class Arrivals:
             self._is_live, self._is_ahead = False, True
 
     def hold_back(self) -> None:
-        """A full buffer sets the pace, which may happen to be that of speech.
+        """Notes that a full buffer is blocking the source, so its pace tells nothing for now.
 
         A live source goes on speaking meanwhile, so what it brings afterwards is no lead.
         """
@@ -75,9 +75,9 @@ class Arrivals:
 
     @contextmanager
     def piece(self) -> Iterator[None]:
-        """From a request's start to its reply, for a source that sends its audio in many.
+        """Wraps one request of a source that sends its audio in many requests.
 
-        One that waits for each reply keeps its backlog to itself, and the replies set its pace.
+        If it waits for each reply, the replies set its pace and the backlog builds up on its side.
         """
         now = self._clock()
         promptly_s = min(_PROMPTLY * (self._replied - self._piece_began), _SLACK_S)
@@ -93,7 +93,7 @@ class Arrivals:
             self._replied, self._open_pieces = self._clock(), self._open_pieces - 1
 
     def _let_time_pass(self) -> None:
-        """As time in which the source was kept waiting, which is no stall of its own."""
+        """Counts the time since the last audio as our delay, and not as the source's stall."""
         now = self._clock()
         if self._last is not None:
             self._last, self._lead = now, self._lead - (now - self._last)

@@ -9,9 +9,8 @@ import av
 from av.container import InputContainer
 
 from sst.audio import SAMPLE_RATE, Samples
-from sst.audio.pipe import Pipe, needs_seeking, skip_wav_header, spooled
+from sst.audio.pipe import Pipe, WavHeader, needs_seeking, skip_wav_header, spooled, wav_header
 from sst.audio.resample import PcmDecoder, Resampler, join
-from sst.audio.truncation import TruncationCheck, length_s
 from sst.errors import InputError
 
 __all__ = ["PcmDecoder", "decode", "decode_stream", "duration", "is_url", "load"]
@@ -22,6 +21,10 @@ NETWORK_TIMEOUT_S = 30.0
 _QUICK_START = {"analyzeduration": "300000", "max_probe_packets": "1"}
 # With no protocol allowed, a playlist or concat list can open neither a file nor a URL.
 _SELF_CONTAINED = {"protocol_whitelist": "none"}
+# Formats whose header states the length. For others FFmpeg guesses it from the bit rate.
+_STATE_LENGTH = frozenset({"aiff", "asf", "avi", "caf", "flac", "flv", "matroska", "mov", "wv"})
+_SLACK_S = 0.15  # codec priming and padding
+_SLACK_WITH_VIDEO_S = 1.0  # the last picture may have no duration
 
 
 def is_url(source: str | Path) -> bool:
@@ -45,24 +48,25 @@ def decode(source: str | Path) -> Iterator[Samples]:
         elif not path.stat().st_size:
             raise InputError(f"{source} is empty")
         else:
-            yield from _samples(_open_file(path), str(source), file)
+            yield from _samples(_open_file(path), str(source), wav_header(Pipe(file)))
 
 
 def decode_stream(file: BinaryIO, name: str = "the input") -> Iterator[Samples]:
-    """The same for bytes from anyone, seekable or not. Nothing but `file` is ever opened."""
+    """Like `decode`, for untrusted bytes, seekable or not. Nothing but `file` is opened."""
     pipe = Pipe(file)
     if not pipe.peek(1):
         raise InputError(f"{name} is empty")
+    wav = wav_header(pipe)
     if hasattr(file, "seekable") and file.seekable():
         file.seek(0)
-        yield from _samples(_open(file, name, _SELF_CONTAINED), name, file)
+        yield from _samples(_open(file, name, _SELF_CONTAINED), name, wav)
     elif needs_seeking(pipe):
         with spooled(pipe, name) as whole:
-            yield from _samples(_open(whole, name, _SELF_CONTAINED), name, whole)
+            yield from _samples(_open(whole, name, _SELF_CONTAINED), name, None)
     else:
-        pcm = skip_wav_header(pipe)
+        pcm = skip_wav_header(pipe, wav) if wav else None
         options = _SELF_CONTAINED | _QUICK_START | (pcm or {})
-        yield from _samples(_open(pipe, name, options, "s16le" if pcm else None), name, pipe)
+        yield from _samples(_open(pipe, name, options, "s16le" if pcm else None), name, wav)
 
 
 def load(path: str | Path) -> Samples:
@@ -71,12 +75,12 @@ def load(path: str | Path) -> Samples:
 
 
 def duration(source: str | Path) -> float | None:
-    """A file's length in seconds. None for a URL or a pipe, which a second look could use up."""
+    """A file's length in seconds. None for a URL or a pipe, which can be read only once."""
     try:
         if is_url(source) or not Path(source).is_file():
             return None
         with _open_file(Path(source)) as container:
-            return length_s(container)
+            return _length_s(container)
     except (InputError, OSError):
         return None
 
@@ -102,11 +106,34 @@ def _open(
         ) from None
 
 
-def _samples(
-    container: InputContainer, name: str, raw: BinaryIO | Pipe | None
-) -> Iterator[Samples]:
+def _length_s(container: InputContainer) -> float | None:
+    return container.duration / av.time_base if container.duration else None
+
+
+class _LengthCheck:
+    """Compares the end of the packets with the length in the header, to notice a truncated file."""
+
+    def __init__(self, container: InputContainer, wav: WavHeader | None) -> None:
+        is_stated = container.format.name.split(",")[0] in _STATE_LENGTH
+        stated_s = wav.duration_s if wav else _length_s(container) if is_stated else None
+        slack_s = _SLACK_WITH_VIDEO_S if container.streams.video else _SLACK_S
+        self._expected_s = (stated_s or 0) - slack_s
+        self._reached_s = 0.0
+
+    def see(self, packet: "av.Packet[av.stream.Stream]") -> None:
+        start = packet.dts if packet.pts is None else packet.pts
+        if start is not None and packet.time_base:
+            end_s = float((start + (packet.duration or 0)) * packet.time_base)
+            self._reached_s = max(self._reached_s, end_s)
+
+    @property
+    def is_truncated(self) -> bool:
+        return self._reached_s < self._expected_s
+
+
+def _samples(container: InputContainer, name: str, wav: WavHeader | None) -> Iterator[Samples]:
     resampler = Resampler()
-    check = TruncationCheck(container)
+    check = _LengthCheck(container, wav)
     count = 0
     problem = None
     with container:
@@ -122,7 +149,7 @@ def _samples(
     if len(samples := resampler.flush()):
         count += len(samples)
         yield samples
-    if problem is None and check.is_truncated(raw):
+    if problem is None and check.is_truncated:
         problem = "is truncated"
     if problem:
         raise InputError(f"{name} {problem}: its audio breaks off at {count / SAMPLE_RATE:.1f} s")
@@ -130,9 +157,7 @@ def _samples(
         raise InputError(f"{name} holds no audio: it is empty or damaged")
 
 
-def _frames(
-    container: InputContainer, name: str, check: TruncationCheck
-) -> Iterator[av.AudioFrame]:
+def _frames(container: InputContainer, name: str, check: _LengthCheck) -> Iterator[av.AudioFrame]:
     tracks = [track for track in container.streams.audio if track.codec_context is not None]
     if not tracks:
         detail = " in a known codec" if container.streams.audio else ""

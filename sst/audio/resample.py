@@ -16,7 +16,7 @@ _INVERTED_BELOW = -0.8  # correlation with the first channel
 
 
 def check_shape(rate: int, channels: int) -> None:
-    """At 1 Hz, a few bytes would become hours of audio in one piece."""
+    """Refuses absurd formats: at 1 Hz, a few bytes would become hours of audio."""
     if not MIN_RATE <= rate <= MAX_RATE:
         raise InputError(f"a sample rate of {rate} Hz is outside {MIN_RATE} to {MAX_RATE}")
     if channels > MAX_CHANNELS:
@@ -51,7 +51,7 @@ class Resampler:
 
 
 class _Downmix:
-    """The mean of all channels. One wired the wrong way round is turned, or it would cancel."""
+    """The mean of all channels. One with inverted polarity is flipped, or it would cancel."""
 
     def __init__(self, channels: int) -> None:
         self._channels = channels

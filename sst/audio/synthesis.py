@@ -8,7 +8,7 @@ import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.resample import PcmDecoder, join, to_wav
-from sst.errors import ConfigError, ModelError
+from sst.errors import ConfigError, ModelError, needs_extra
 
 if TYPE_CHECKING:
     from piper import PiperVoice
@@ -40,10 +40,8 @@ def write_wav(path: str | Path, samples: Samples) -> None:
 def _load(voice: str) -> "PiperVoice":
     if voice not in VOICES:
         raise ConfigError(f"unknown voice {voice!r}: choose from {', '.join(VOICES)}")
-    try:
+    with needs_extra("demo", "Speaking text"):
         from piper import PiperVoice
-    except ImportError:
-        raise ModelError("speaking text needs Piper: pip install piper-tts") from None
     from huggingface_hub import hf_hub_download
 
     locale, speaker, quality = voice.split("-")

@@ -2,6 +2,6 @@
 
 from typing import Any
 
-Form = dict[str, Any]  # an event as JSON
+EventDict = dict[str, Any]  # an event as JSON
 Row = dict[str, Any]
 Rows = dict[str, Row]

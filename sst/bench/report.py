@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from sst.bench.sessions import LAG_LIMIT_S
+from sst.bench.load import LAG_LIMIT_S
 
 _COLUMN = 13
 

@@ -10,8 +10,8 @@ from sst.audio import SAMPLE_RATE
 from sst.audio.speech import SpeechDetector
 from sst.audio.vad import BLOCK
 from sst.bench import Rows
-from sst.bench.rig import Rig
-from sst.bench.talks import Talk, length_s
+from sst.bench.harness import Rig
+from sst.bench.talks import Recording, length_s
 from sst.cascade import Pipeline
 from sst.cascade.driver import call_runner
 from sst.cascade.translators import Steps
@@ -21,8 +21,8 @@ _MODELS = {"asr": "recogniser", "mt": "translator", "diar": "speakers"}
 _WARM_UP = 2 * SAMPLE_RATE
 
 
-def stages(rig: Rig, talks: Sequence[Talk]) -> Rows:
-    """A row a stage. Together they are the whole cascade."""
+def stages(rig: Rig, talks: Sequence[Recording]) -> Rows:
+    """The CPU time of each stage. The rows add up to the whole cascade."""
     rig.say("the cost of each stage")
     pipeline = Pipeline(rig.source, rig.targets, settings=rig.settings("threads=1"))
     list(pipeline.run(talks[0].samples[:_WARM_UP]))
@@ -48,7 +48,7 @@ def stages(rig: Rig, talks: Sequence[Talk]) -> Rows:
 
 
 class _Meter:
-    """Tells calls apart by the packages that ask for them, so it knows no model's insides."""
+    """Times model calls, and assigns each to a stage by the package that made it."""
 
     def __init__(self) -> None:
         self._spent: dict[tuple[str, object], list[float]] = defaultdict(list)
@@ -85,8 +85,8 @@ def _waiting_in(steps: Any) -> list[str]:
     return packages
 
 
-def _vad_s(pipeline: Pipeline, talk: Talk) -> float:
-    """It makes no `Call`, so it is timed in a pass of its own."""
+def _vad_s(pipeline: Pipeline, talk: Recording) -> float:
+    """The VAD makes no `Call`, so it is timed in a pass of its own."""
     detector, started = SpeechDetector(pipeline.settings.endpoint), time.process_time()
     for start in range(0, len(talk.samples) - BLOCK + 1, BLOCK):
         detector.hear(talk.samples[start : start + BLOCK])

@@ -12,10 +12,10 @@ from platformdirs import user_cache_path
 
 from sst.cli.options import add_settings_options, languages_from, overrides_from
 from sst.cli.output import open_output
-from sst.errors import ConfigError, ModelError
+from sst.errors import ConfigError, ModelError, needs_extra
 
 if TYPE_CHECKING:
-    from sst.bench.talks import Talk
+    from sst.bench.talks import Recording
 
 PARTS = (
     "start-up",
@@ -98,10 +98,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from sst.bench.peers.environment import Peers
+    from sst.bench.harness import Rig
+    from sst.bench.peers import Peers
     from sst.bench.plan import Plan, measure
     from sst.bench.report import as_text
-    from sst.bench.rig import Rig
 
     if args.source is None:
         args.source, args.targets = "en", args.targets or ["de"]
@@ -144,15 +144,14 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _talks(audio: list[Path], source: str) -> "list[Talk]":
+def _talks(audio: list[Path], source: str) -> "list[Recording]":
     from sst.bench.talks import SHIPPED, recorded
-    from sst.evaluation import needing_extra
 
     if not audio and source != "en":
         raise ConfigError(f"the speech that comes with it is English: name a recording in {source}")
     talks = [recorded(path, source) for path in audio or [SHIPPED]]
     if any(talk.reference for talk in talks):
-        with needing_extra():
+        with needs_extra("eval", "Scoring"):
             import sst.evaluation.scoring  # noqa: F401  (now, and not after the first run)
     return talks
 

@@ -15,7 +15,7 @@ from sst.cli.options import (
 )
 from sst.cli.output import open_output
 from sst.cli.score import add_comet_option
-from sst.evaluation import needing_extra
+from sst.errors import needs_extra
 
 if TYPE_CHECKING:
     from sst.config import Settings
@@ -60,16 +60,15 @@ def run(args: Namespace) -> int:
     def settings_with(swept: list[str]) -> "Settings":
         return settings_from(Namespace(**vars(args) | {"overrides": [*args.overrides, *swept]}))
 
-    with needing_extra():
-        from sst.evaluation import sweep
-        from sst.evaluation.comet import environment
+    with needs_extra("eval", "sst eval"):
+        from sst.evaluation import comet
         from sst.evaluation.datasets.folder import Layout, read_dataset
-        from sst.evaluation.evaluate import choose_feed, evaluate
+        from sst.evaluation.evaluate import choose_feed, evaluate, sweep_points
         from sst.evaluation.files import make_folder
         from sst.evaluation.report import write_report
 
         source, targets = languages_from(args)
-        points = sweep.points(args.sweep, settings_with)
+        points = sweep_points(args.sweep, settings_with)
         names = ("audio", "segmentation", "transcripts", "translations", "select")
         layout = Layout(**{name: getattr(args, name) for name in names})
         dataset = read_dataset(args.dataset, source, targets, layout)
@@ -78,7 +77,7 @@ def run(args: Namespace) -> int:
         if timed_text and not args.timed_text:
             print("sst: no audio was found (see --audio), so timed text is fed", file=sys.stderr)
         if args.comet:
-            environment.python()  # if it is missing, say so before the run
+            comet.python()  # if it is missing, say so before the run
         make_folder(args.out)
         evaluation = evaluate(dataset, targets, points, feed, args.out, args.comet)
         write_report(evaluation, args.out)

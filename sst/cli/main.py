@@ -28,6 +28,7 @@ COMMANDS = {
     "install-diart": "install the diart speaker tracker",
     "train": "train a stable-prefix adapter",
 }
+_MODULES = {"install-comet": "install", "install-diart": "install"}
 
 
 class _Parser(ArgumentParser):
@@ -60,7 +61,7 @@ def _parser(chosen: str) -> ArgumentParser:
         description = f"{summary[0].upper()}{summary[1:]}."
         command = commands.add_parser(name, help=summary, description=description)
         if name == chosen:
-            module = import_module(f"sst.cli.{name.replace('-', '_')}")
+            module = import_module(f"sst.cli.{_MODULES.get(name, name.replace('-', '_'))}")
             module.add_arguments(command)
-            command.set_defaults(run_command=module.run)
+            command.set_defaults(command=name, run_command=module.run)
     return parser

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sst.cli.output import open_output
-from sst.errors import InputError
-from sst.evaluation import needing_extra
+from sst.errors import InputError, needs_extra
 from sst.languages import normalise
 
 if TYPE_CHECKING:
@@ -44,21 +43,20 @@ def add_comet_option(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    with needing_extra():
-        from sst.evaluation.analysis import Analysis
-        from sst.evaluation.comet.client import comet
+    with needs_extra("eval", "Scoring"):
+        from sst.evaluation.comet import comet
         from sst.evaluation.export import export
-        from sst.evaluation.logfile import read_log
-        from sst.evaluation.scoring import pool
+        from sst.evaluation.log import read_log
+        from sst.evaluation.scoring import Analysis, pool
 
         log = read_log(args.events)
         target = normalise(args.to) if args.to else None
         analysis = Analysis(log, _reference(args.reference, log, target), target)
-        if (args.export or args.comet) and not analysis.is_judged:
+        if (args.export or args.comet) and not analysis.has_reference:
             raise InputError(
                 "--export and --comet need a translation that both the log and the reference have"
             )
-        scores = pool([analysis], more=comet([analysis], args.comet) if args.comet else None)
+        scores = pool([analysis], more=comet(analysis.cuts, args.comet) if args.comet else None)
         if args.export:
             export([analysis], args.export, log.is_paced)
     with open_output(None) as out:

@@ -1,6 +1,9 @@
 """`sst translate`: speech from a file, a URL, a pipe or the microphone."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from typing import TYPE_CHECKING
 
 from sst.cli.options import (
     add_format_option,
@@ -12,8 +15,14 @@ from sst.cli.options import (
     languages_from,
     settings_from,
 )
-from sst.errors import ConfigError
+from sst.errors import ConfigError, InputError, ModelError, SstError
+from sst.events import Event, SessionEnd
 from sst.languages import parse_between
+
+if TYPE_CHECKING:  # `--help` loads no runtime
+    from sst.audio import Samples
+    from sst.cascade import Session
+    from sst.cli.display import View
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -43,12 +52,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from contextlib import closing
-
-    from sst.cli.audio_input import AudioInput
-    from sst.cli.interrupt import Interrupt
+    from sst.cli.audio_input import AudioInput, Interrupt
+    from sst.cli.display import open_view
     from sst.cli.output import check_output, open_output
-    from sst.cli.speech_run import open_view, translate
     from sst.cli.writers import check_export
 
     source, targets = _languages(args)
@@ -72,13 +78,13 @@ def run(args: Namespace) -> int:
             open_view(out, args.format, source, targets, audio, lang) as view,
             Interrupt() as interrupt,
         ):
-            translate(session, audio.pieces(interrupt.requested), view, lambda: audio.overdue_s)
+            _translate(session, audio.pieces(interrupt.requested), view, lambda: audio.overdue_s)
     # A microphone has no end, so stopping it leaves nothing undone.
     return 0 if interrupt.signal is None or args.mic else 128 + interrupt.signal
 
 
 def _languages(args: Namespace) -> tuple[str | None, list[str]]:
-    """As in `session.start`: in two-way mode there is no source, and both are targets."""
+    """The source and targets. In two-way mode there is no source, and both are targets."""
     if args.between is None:
         if args.source is None:
             raise ConfigError("name the spoken language with --from, or two with --between")
@@ -86,3 +92,34 @@ def _languages(args: Namespace) -> tuple[str | None, list[str]]:
     if args.source or args.targets:
         raise ConfigError("--between replaces --from and --to: give one or the other")
     return None, list(parse_between(args.between))
+
+
+def _translate(
+    session: "Session",
+    audio: "Iterable[Samples]",
+    view: "View",
+    overdue_s: Callable[[], float],
+) -> None:
+    """If the audio breaks off, its last words are still delivered before the error is raised."""
+    from sst.audio import SAMPLE_RATE
+
+    consumed = 0
+    try:
+        for piece in audio:
+            _show(session.stream(piece, overdue_s()), view)
+            consumed += len(piece)
+            view.advance(consumed / SAMPLE_RATE)
+    except SstError as error:
+        _show(
+            session.finish("ended" if isinstance(error, InputError) else "error", str(error)), view
+        )
+        raise
+    *_, end = last = session.finish()
+    _show(last, view)
+    if isinstance(end, SessionEnd) and end.reason == "error":
+        raise ModelError(end.message)
+
+
+def _show(events: Iterable[Event], view: "View") -> None:
+    for event in events:
+        view.write(event)

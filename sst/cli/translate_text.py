@@ -26,8 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from sst.cli import progress
-    from sst.cli.live import LiveDisplay, can_redraw
+    from sst.cli.display import LiveDisplay, can_redraw, text_progress
     from sst.cli.output import open_output
     from sst.cli.writers import AlignedWriter, JsonLinesWriter
 
@@ -49,7 +48,7 @@ def run(args: Namespace) -> int:
                     )
             return 0
         writer = JsonLinesWriter(out) if args.format == "jsonl" else AlignedWriter(out, targets)
-        with progress.through_text(lines.total, out) as advance:
+        with text_progress(lines.total, out) as advance:
             for event in events:
                 writer.write(event)
                 advance(lines.read)

@@ -49,7 +49,7 @@ class TranscriptWriter:
 
 
 class RttmWriter:
-    """It writes at the end, when every name is known."""
+    """Writes the speakers' turns at the end, when every name is known."""
 
     def __init__(self, out: TextIO, recording: str) -> None:
         self._out, self._recording = out, recording
@@ -92,7 +92,7 @@ class ExportWriter:
 def check_export(
     form: str, lang: str | None, languages: Iterable[str | None], output: str | None
 ) -> str | None:
-    """The code for `lang`, one of `languages`. Refuses now what would fail after the work."""
+    """Checks the export options before the work starts, and returns the code of `lang`."""
     if lang and form not in EXPORTS:
         raise ConfigError(f"--lang needs --format {'|'.join(EXPORTS)}")
     if form == "docx" and output in (None, "-") and sys.stdout.isatty():
@@ -127,7 +127,7 @@ class AlignedWriter:
 
 
 def introduction(event: Name) -> str:
-    """For the reader of lines that were printed before their speaker had a name."""
+    """A note that names a speaker whose earlier lines were printed with only a label."""
     return f"({event.speaker} is {event.name})"
 
 

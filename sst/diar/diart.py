@@ -16,7 +16,7 @@ from sst.audio import SAMPLE_RATE, Samples
 from sst.diar.models import SHORTEST_VOICE_S, SpeakerModels, samples_at, unit
 from sst.diar.timeline import Timeline, Turn
 from sst.diar.tracker import MOST_SLOTS, STEP_S, WINDOW_S, Voice
-from sst.errors import ConfigError
+from sst.errors import ConfigError, needs_extra
 from sst.runtime.calls import Call, Calls
 
 # Its own requirements pin numpy below 2 and a torchaudio that no longer exists.
@@ -38,7 +38,8 @@ def load_diart() -> ModuleType:
     stand_ins = [name for name in _TORCHAUDIO if name not in sys.modules]
     sys.modules.update({name: Mock() for name in stand_ins})
     try:
-        import diart
+        with needs_extra("torch", "The diart tracker"):
+            import diart
     finally:
         for name in stand_ins:
             del sys.modules[name]
@@ -64,9 +65,9 @@ class _Model:
 
 class DiartTracker:
     def __init__(self, models: SpeakerModels) -> None:
+        diart, self._models = load_diart(), models
         import torch
 
-        diart, self._models = load_diart(), models
         self._nothing = np.full_like(models.embed(np.zeros(SAMPLE_RATE, np.float32)), np.nan)
         config = diart.SpeakerDiarizationConfig(
             diart.models.SegmentationModel(lambda: _Model(lambda audio: models.segment(audio[0]))),
@@ -96,7 +97,7 @@ class DiartTracker:
         self._seconds[slot] = 0.0
         self.timeline.erase(slot)
 
-    def hear(self, window: Samples, end_s: float) -> Calls[None]:
+    def update(self, window: Samples, end_s: float) -> Calls[None]:
         from pyannote.core import SlidingWindow, SlidingWindowFeature
 
         if abs(end_s - self._heard_s - STEP_S) > 1e-3:  # it averages windows that follow each other

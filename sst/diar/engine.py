@@ -41,7 +41,7 @@ class SpeakerEngine:
         return [*self._given, *usable]
 
     def warnings(self) -> list[SessionWarning]:
-        """Viewers read these, so they name nobody."""
+        """A warning about unusable voiceprints. Viewers read it, so it names nobody."""
         count = sum(known.model != self.models.embedding_id for known in self._stored())
         count += self.registry.unreadable if self.registry else 0
         message = f"Stored voices that are unreadable or from another embedding model: {count}."

@@ -1,6 +1,7 @@
-"""The two speaker networks, shared by every tracker: who is active, and what a voice is like."""
+"""The segmentation and embedding networks, and the runs of speech that segmentation gives."""
 
 import hashlib
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -44,7 +45,7 @@ class SpeakerModels:
 
     @cached_property
     def embedding_id(self) -> str:
-        """Embeddings can be compared only if this is the same."""
+        """A digest of the embedding model. Only embeddings of one model can be compared."""
         with self._embedding_file.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
@@ -53,7 +54,7 @@ class SpeakerModels:
         return np.asarray(np.exp(self._segmenter({"x": window[None, None]})["y"][0]) @ _CLASSES)
 
     def embed(self, speech: Samples) -> Array:
-        """A vector of length 1."""
+        """The speaker embedding, normalised to length 1."""
         options = kaldi.FbankOptions()
         options.frame_opts.dither = 0
         options.mel_opts.num_bins = _BANDS
@@ -91,3 +92,55 @@ def _opened(path: Path, threads: int) -> OnnxSession:
         return OnnxSession(path, threads)
     except Exception as error:  # ONNX Runtime's errors share no base of their own
         raise ModelError(f"cannot load the speaker model {path}: {error}") from None
+
+
+FRAME_S = FRAME / SAMPLE_RATE
+_PAUSE_S = 0.35
+_CLICK_S = 0.1
+_TOGETHER_S = 0.25
+
+
+@dataclass(frozen=True)
+class SpeechRun:
+    """A stretch in which one voice speaks without a pause."""
+
+    voice: int  # the segmentation's column
+    start_s: float
+    end_s: float
+    earlier_s: float = 0.0  # of the same run, split off before this part
+
+    def talks_over(self, other: "SpeechRun") -> bool:
+        """Whether the two overlap for so long that they cannot be one person."""
+        began_s = max(run.start_s - run.earlier_s for run in (self, other))
+        together_s = min(self.end_s, other.end_s) - began_s
+        return self.voice != other.voice and together_s >= _TOGETHER_S
+
+    def split(self, at_s: float) -> list["SpeechRun"]:
+        if not self.start_s < at_s < self.end_s:
+            return [self]
+        return [
+            replace(self, end_s=at_s),
+            SpeechRun(self.voice, at_s, self.end_s, at_s - self.start_s),
+        ]
+
+
+class Segmentation:
+    def __init__(self, window: Samples, activity: Array, end_s: float) -> None:
+        self._window, self._active = window, activity > 0.5
+        first_s = end_s + (FRAME_OFFSET - len(window)) / SAMPLE_RATE
+        self._times = first_s + np.arange(len(activity)) * FRAME_S
+
+    def runs(self) -> list[SpeechRun]:
+        found = []
+        for voice, active in enumerate(self._active.T):
+            times = self._times[active]
+            for part in np.split(times, np.flatnonzero(np.diff(times) > _PAUSE_S) + 1):
+                if len(part) * FRAME_S >= _CLICK_S:
+                    found.append(SpeechRun(voice, float(part[0]), float(part[-1]) + FRAME_S))
+        return sorted(found, key=lambda run: run.start_s)
+
+    def clean_speech(self, run: SpeechRun, since_s: float = -np.inf) -> Samples:
+        """The audio of the run in which nobody else speaks."""
+        inside = (self._times >= max(run.start_s, since_s)) & (self._times < run.end_s)
+        is_alone = self._active[:, run.voice] & (self._active.sum(1) == 1)
+        return samples_at(self._window, inside & is_alone)

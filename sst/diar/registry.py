@@ -33,11 +33,11 @@ class Registry:
 
     @property
     def unreadable(self) -> int:
-        """The files that `all` last passed over."""
+        """How many files the last call of `all` could not read."""
         return sum(stored is None for stored in self._read.values())
 
     def all(self) -> list[Stored]:
-        """Another process may share the folder, so it is looked at each time."""
+        """Every voiceprint. The folder is listed each time, as other processes may share it."""
         known, found = self._read, {}
         for path in self._folder.glob("*.json"):
             try:
@@ -49,7 +49,7 @@ class Registry:
         return sorted(filter(None, found.values()), key=lambda stored: stored.print.name.casefold())
 
     def add(self, voiceprint: Voiceprint) -> Stored:
-        """It replaces an earlier one of that name."""
+        """Stores a voiceprint, replacing any of the same name."""
         name, voice = voiceprint.name, voiceprint.voice
         path = self._folder / f"{hashlib.sha256(name.casefold().encode()).hexdigest()[:16]}.json"
         if not path.exists() and len(self.all()) >= MOST_VOICES:
@@ -67,7 +67,7 @@ class Registry:
         return Stored(path.stem, created, voiceprint)
 
     def delete(self, voice_id: str) -> bool:
-        """Gives whether there was such a voice."""
+        """Returns whether there was such a voice."""
         paths = [path for path in self._folder.glob("*.json") if path.stem == voice_id]
         for path in paths:
             path.unlink(missing_ok=True)
@@ -76,7 +76,7 @@ class Registry:
 
 
 def _loaded(path: Path) -> Stored | None:
-    """One bad file must not end a meeting, so it is only reported."""
+    """Reads one file. A bad one is logged and gives None, so that it ends no meeting."""
     try:
         form = json.loads(path.read_bytes())
         if form["format"] > FORMAT:

@@ -7,9 +7,8 @@ import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
 from sst.diar.engine import SpeakerEngine
-from sst.diar.naming import name_of
 from sst.diar.tracker import STEP, WINDOW, Voice
-from sst.diar.voiceprints import LEAST_SPEECH_S, Voiceprint, checked_name
+from sst.diar.voiceprints import LEAST_SPEECH_S, Voiceprint, checked_name, name_of
 from sst.errors import ConfigError, InputError
 from sst.events import Name
 from sst.runtime.calls import Calls
@@ -33,7 +32,7 @@ class Speakers:
         self._held = self._position = self._due = 0  # samples
         self._first_number = first_number
         self._labels: dict[int, str] = {}
-        self._people: set[int] = set()  # the slots that were founded among words
+        self._people: set[int] = set()  # the slots that were created while words were heard
         self._named: set[str] = set()
         self._remembered: dict[str, str] = {}  # ids in the registry, by label
         self._compared: dict[int, float] = {}  # a slot's seconds when it was last compared
@@ -47,7 +46,7 @@ class Speakers:
         return len(self._tracker.voices())
 
     def add(self, samples: Samples, position: int) -> None:
-        """`position` is that of their end on the session's clock."""
+        """Buffers audio. `position` is its end on the session's clock, in samples."""
         if position - len(samples) != self._position:  # audio was lost
             self._recent.clear()
             self._held = 0
@@ -57,25 +56,25 @@ class Speakers:
             self._held -= len(self._recent.popleft())
 
     def step(self) -> Calls[None]:
-        return self._hear_until(self._position)
+        return self._update_until(self._position)
 
     def catch_up(self, until_s: float) -> Calls[None]:
-        """The speech is over: silence pushes its end through the tracker."""
+        """After speech ends, pads with silence until the tracker has decided up to `until_s`."""
         for _ in range(_MOST_CLOSING_STEPS):
             if self.timeline.known_s < until_s:
-                yield from self._hear_until(max(self._due, self._position))
+                yield from self._update_until(max(self._due, self._position))
 
     def end_stretch(self, has_words: bool) -> None:
-        """A bark can pass for a voice. Only the recogniser knows that it said nothing."""
+        """Deletes the new slots if the stretch had no words: a bark can pass for a voice."""
         for slot in self._tracker.voices().keys() - self._people:
             (self._people.add if has_words else self._tracker.forget)(slot)
 
     def label(self, slot: int) -> str:
-        """Numbered as they are first shown, so a slot that has no words takes no number."""
+        """The slot's label. Labels are numbered in the order in which they are first shown."""
         return self._labels.setdefault(slot, label_of(self._first_number + len(self._labels)))
 
     def names(self) -> Iterator[Name]:
-        """For the shown slots that have come to match an enrolled voice."""
+        """A `name` event for each shown slot that now matches an enrolled voice."""
         voices = self._tracker.voices()
         for slot, label in self._labels.items():
             if label not in self._named and self._compared.get(slot) != voices[slot].seconds:
@@ -85,7 +84,7 @@ class Speakers:
                     yield Name(speaker=label, name=name)
 
     def name(self, label: str, name: str, remember: bool) -> Name:
-        """The host's word stands: no match replaces it."""
+        """Names a speaker as the host asks. No later match replaces that name."""
         name = checked_name(name)
         if label not in map(label_of, range(1, self._first_number + len(self._labels))):
             raise InputError("no such speaker has spoken in this session")
@@ -95,7 +94,7 @@ class Speakers:
         return Name(speaker=label, name=name)
 
     def _remember(self, label: str, name: str) -> None:
-        """A session may correct a voice that it has stored, but replace no other."""
+        """Stores the voiceprint. A session may replace only one that it stored itself."""
         registry, own = self._engine.registry, self._remembered.get(label)
         if registry is None:
             raise ConfigError("set speakers.registry to a folder, to remember voices in it")
@@ -116,8 +115,8 @@ class Speakers:
             )
         return voice
 
-    def _hear_until(self, position: int) -> Calls[None]:
+    def _update_until(self, position: int) -> Calls[None]:
         before, after = (np.zeros(n, np.float32) for n in (WINDOW, position - self._position))
         window = np.concatenate([before, *self._recent, after])[-WINDOW:]
         self._due = position + STEP
-        return self._tracker.hear(window, position / SAMPLE_RATE)
+        return self._tracker.update(window, position / SAMPLE_RATE)

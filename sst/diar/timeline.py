@@ -20,7 +20,7 @@ class Turn:
 
 
 class Timeline:
-    """Turns may overlap. A tracker may change its mind about the last seconds."""
+    """Speaker turns, which may overlap. A tracker may rewrite the last seconds."""
 
     def __init__(self) -> None:
         self.turns: list[Turn] = []

@@ -22,7 +22,7 @@ class Voice:
 
 
 class Tracker(Protocol):
-    """One stream's state. How it finds its slots is its own business.
+    """Assigns one stream's speech to slots: numbers that each stand for one speaker.
 
     An end-to-end network fits too: it reads only the last `STEP` of each window, writes its frames
     to the timeline, and for `voices` embeds the speech that it gave to one slot alone.
@@ -30,11 +30,11 @@ class Tracker(Protocol):
 
     timeline: Timeline
 
-    def hear(self, window: Samples, end_s: float) -> Calls[None]:
-        """The last `WINDOW` samples, after each `STEP`. Steps through silence are left out."""
+    def update(self, window: Samples, end_s: float) -> Calls[None]:
+        """Takes the last `WINDOW` samples, after each `STEP`. Steps in silence are skipped."""
 
     def voices(self) -> Mapping[int, Voice]:
-        """By slot."""
+        """Each slot's voice."""
 
     def forget(self, slot: int) -> None:
-        """It was no person. Its number may be used again."""
+        """Deletes a slot that was noise. Its number may be used again."""

@@ -1,4 +1,4 @@
-"""A person's voice as a vector, and how one is made from a recording."""
+"""Voiceprints: making one from a recording, and matching a speaker to one."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
-from sst.diar.models import FRAME, SHORTEST_VOICE_S, SpeakerModels, unit
-from sst.diar.runs import Segmented
+from sst.diar.models import FRAME, SHORTEST_VOICE_S, Segmentation, SpeakerModels, unit
 from sst.diar.tracker import Voice
 from sst.errors import InputError
 
@@ -32,7 +31,7 @@ class Voiceprint:
 
 
 def checked_name(name: str) -> str:
-    """One row of printable text."""
+    """The name as one row of printable text. Raises `InputError` if it cannot be one."""
     name = unicodedata.normalize("NFC", " ".join(name.split()))
     if not 0 < len(name) <= MAX_NAME_CHARACTERS:
         raise InputError(f"a name must have 1 to {MAX_NAME_CHARACTERS} characters")
@@ -42,7 +41,7 @@ def checked_name(name: str) -> str:
 
 
 def voiceprint_of(name: str, samples: Samples, models: SpeakerModels) -> Voiceprint:
-    """Of the voice that speaks most."""
+    """The voiceprint of the person who speaks most in `samples`."""
     name, samples = checked_name(name), samples[: MOST_USED_S * SAMPLE_RATE]
     pieces = np.array_split(samples, -(-len(samples) // _PIECE) or 1)
     found = [voice for piece in pieces if (voice := _main_voice(piece, models))]
@@ -58,7 +57,7 @@ def voiceprint_of(name: str, samples: Samples, models: SpeakerModels) -> Voicepr
 
 
 def voiceprints_in(folder: str, models: SpeakerModels) -> tuple[Voiceprint, ...]:
-    """One for each `<Name>.<ext>`."""
+    """A voiceprint for each `<Name>.<ext>` in `folder`."""
     from sst.audio.decode import decode
 
     try:
@@ -80,7 +79,7 @@ def voiceprints_in(folder: str, models: SpeakerModels) -> tuple[Voiceprint, ...]
 
 
 def opening_of(audio: Iterable[Samples]) -> Samples:
-    """As much as a voiceprint is made from. The rest is never decoded."""
+    """The first `MOST_USED_S` seconds. The rest is never decoded."""
     pieces, length = [np.zeros(0, np.float32)], 0
     for piece in audio:
         pieces.append(piece)
@@ -90,11 +89,11 @@ def opening_of(audio: Iterable[Samples]) -> Samples:
 
 
 def _main_voice(piece: Samples, models: SpeakerModels) -> Voice | None:
-    """Its seconds count the short pauses that belong to speech."""
+    """The voice that speaks most in `piece`. Its seconds include short pauses."""
     length_s = len(piece) / SAMPLE_RATE
     if length_s < SHORTEST_VOICE_S:
         return None
-    segmented = Segmented(piece, activity := models.segment(piece), length_s)
+    segmented = Segmentation(piece, activity := models.segment(piece), length_s)
     runs = [run for run in segmented.runs() if run.voice == activity.sum(0).argmax()]
     speech = np.concatenate([piece[:0], *map(segmented.clean_speech, runs)])
     frames = speech.reshape(-1, FRAME)
@@ -104,3 +103,22 @@ def _main_voice(piece: Samples, models: SpeakerModels) -> Voice | None:
         return None
     span_s = min(runs[-1].end_s - runs[0].start_s + _EDGES_S, length_s)
     return Voice(models.embed(speech), min(span_s, clean_s / _VOICED_SHARE))
+
+
+_SETTLED_S = 3.0
+_MATCH = 0.63  # two people in one room score 0.4 ± 0.07, and one person 0.75 ± 0.06
+_MARGIN = 0.12
+
+
+def name_of(voice: Voice, prints: Iterable[Voiceprint]) -> str | None:
+    """The enrolled name, only if the match is clear: a wrong name is worse than none."""
+    if voice.seconds < _SETTLED_S:
+        return None
+    scored = [
+        (float(known.voice.centroid @ voice.centroid), known.name)
+        for known in prints
+        if known.voice.centroid.shape == voice.centroid.shape
+    ]
+    best, name = max(scored, default=(-1.0, ""))
+    runner_up = max((s for s, other in scored if other.casefold() != name.casefold()), default=-1)
+    return name if best >= _MATCH and best - runner_up >= _MARGIN else None

@@ -6,22 +6,3 @@ from sst.evaluation.scoring import score
 scores = score(pipeline.run("talk.flac"), read_reference("talk.json"))
 scores["wer"], scores.intervals["wer"]
 """
-
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from sst.errors import ConfigError
-
-
-@contextmanager
-def needing_extra() -> Iterator[None]:
-    """Turns a missing library into advice on installing it."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        if (error.name or "sst").partition(".")[0] == "sst":
-            raise
-        raise ConfigError(
-            f"evaluation needs the `eval` extra ({error.name} is missing): "
-            "run pip install '.[eval]' in the project's folder"
-        ) from None

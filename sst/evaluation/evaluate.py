@@ -1,23 +1,66 @@
 """A whole data set at each point of a sweep: run what has no log yet, and score it all."""
 
+import hashlib
+import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
+from sst.config import Settings
 from sst.errors import ConfigError, InputError, ModelError
-from sst.evaluation.analysis import Analysis
-from sst.evaluation.comet.client import comet
+from sst.evaluation.comet import comet
 from sst.evaluation.datasets.folder import Dataset
-from sst.evaluation.logfile import read_log
+from sst.evaluation.log import read_log
 from sst.evaluation.reference import Reference
-from sst.evaluation.runner import Feed, Runner
-from sst.evaluation.scoring import FORMAT, Scores, pool, values
-from sst.evaluation.sweep import Point
+from sst.evaluation.runner import Feed, LogRunner
+from sst.evaluation.scoring import FORMAT, Analysis, Scores, pool, values
 from sst.events import Event
+
+MAX_POINTS = 200
+
+
+@dataclass(frozen=True)
+class Point:
+    """One set of settings, and the swept values that tell it from the others."""
+
+    values: dict[str, str]
+    settings: Settings
+
+    @property
+    def label(self) -> str:
+        return " ".join(f"{key}={value}" for key, value in self.values.items()) or "default"
+
+    @property
+    def folder(self) -> str:
+        name = self.label.replace(" ", ",")
+        safe = re.sub(r"[^A-Za-z0-9.,=_-]", "_", name)[:100]
+        return safe if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def sweep_points(
+    sweeps: Sequence[str], settings_with: Callable[[list[str]], Settings]
+) -> list[Point]:
+    """Every combination of `--sweep KEY=A,B,C`. All are checked before the first one runs."""
+    axes: dict[str, list[str]] = {}
+    for sweep in sweeps:
+        key, _, listed = (part.strip() for part in sweep.partition("="))
+        values = [value.strip() for value in listed.split(",") if value.strip()]
+        if not key or not values:
+            raise ConfigError(f"{sweep!r} is not KEY=A,B,C, as in mt.tau=0,0.3,0.6")
+        axes[key] = list(dict.fromkeys([*axes.get(key, []), *values]))
+    if (count := prod(map(len, axes.values()))) > MAX_POINTS:
+        raise ConfigError(f"the sweep has {count} points, over the limit of {MAX_POINTS}")
+    combinations = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+    return [
+        Point(chosen, settings_with([f"{key}={value}" for key, value in chosen.items()]))
+        for chosen in combinations
+    ]
 
 
 @dataclass(frozen=True)
@@ -87,7 +130,7 @@ def evaluate(
     out: Path,
     comet_model: str | None = None,
 ) -> Evaluation:
-    """Logs go to `out/<point>/logs`. A recording that fails is named and left out."""
+    """Runs and scores each point, with logs in `out/<point>/logs`. Failures are left out."""
     if feed in ("text", "timed text") and not targets:
         raise ConfigError(f"{dataset.name} is fed as {feed}, so it needs a language: give --to")
     evaluation = Evaluation(dataset, targets, feed)
@@ -97,7 +140,8 @@ def evaluate(
         title = f"[{number}/{len(points)}] {dataset.name}, {point.label}"
         recordings = list(_run(evaluation, point, out / point.folder / "logs", title))
         for analyses in map(list, zip(*recordings, strict=True)):
-            more = comet(analyses, comet_model) if comet_model else None
+            cuts = [cut for analysis in analyses for cut in analysis.cuts]
+            more = comet(cuts, comet_model) if comet_model else None
             scores = pool(analyses, evaluation.is_paced, more)
             evaluation.results.append(Result(point, analyses[0].target, analyses, scores))
     if not evaluation.results:
@@ -110,7 +154,7 @@ def _run(
 ) -> Iterator[list[Analysis]]:
     """For each recording that works, its analysis in each target language."""
     dataset, references = evaluation.dataset, evaluation.dataset.references
-    runner = Runner(dataset.source, evaluation.targets, point.settings, evaluation.feed)
+    runner = LogRunner(dataset.source, evaluation.targets, point.settings, evaluation.feed)
     for number, reference in enumerate(references, start=1):
         try:
             place = f"{title}: {reference.name} ({number} of {len(references)})"
@@ -129,7 +173,7 @@ def _run(
             yield analyses
 
 
-def _log_with_progress(runner: Runner, reference: Reference, folder: Path, place: str) -> Path:
+def _log_with_progress(runner: LogRunner, reference: Reference, folder: Path, place: str) -> Path:
     print(f"sst: {place}", file=sys.stderr)
     length = reference.end or len(reference.segments)
     shape = "{percentage:3.0f}% {bar} {remaining} left"

@@ -10,11 +10,11 @@ from typing import Any
 
 import yaml
 
-from sst.evaluation.analysis import Analysis
 from sst.evaluation.files import write_lines, write_text
 from sst.evaluation.log import joined
 from sst.evaluation.metrics.latency import milliseconds, readings
 from sst.evaluation.metrics.resegment import Cut
+from sst.evaluation.scoring import Analysis
 
 _RATING_HEADER = (
     *("recording", "segment", "start_s", "end_s", "source", "reference", "translation"),
@@ -24,8 +24,8 @@ _STARTS_FORMULA = tuple("=+-@＝＋－＠")
 
 
 def export(analyses: Sequence[Analysis], folder: Path, paced: bool) -> None:
-    """Those without a reference translation are left out."""
-    if not (judged := [analysis for analysis in analyses if analysis.is_judged]):
+    """Writes the files for the analyses that have a reference translation."""
+    if not (judged := [analysis for analysis in analyses if analysis.has_reference]):
         return
     cuts = [cut for analysis in judged for cut in analysis.cuts]
     if judged[0].log.is_text:

@@ -1,13 +1,20 @@
-"""A session's events, replayed into lines of text that know when each unit was shown."""
+"""A session's events, replayed into lines of text that know when each word was shown."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
+from pydantic import BaseModel, Field, TypeAdapter
+
+from sst.errors import InputError
+from sst.evaluation.validation import MAX_TIME, Language, Text, Time, parse_json, validated
+from sst.events import FORMAT, Event
 from sst.languages import is_spaced
 from sst.stable.labels import common_prefix
+from sst.textfile import read_lines
 
 TIMED_TEXT = "timed text"  # stands for the recogniser when the reference itself was fed
 
@@ -52,7 +59,7 @@ def joined(texts: Iterable[str], language: str) -> str:
     return (" " if is_spaced(language) else "").join(texts)
 
 
-class Track:
+class TextTrack:
     """One line in one language, as a reader saw it grow."""
 
     def __init__(self, language: str) -> None:
@@ -85,8 +92,8 @@ class Track:
 
 
 @dataclass
-class Line:
-    tracks: dict[str | None, Track] = field(default_factory=dict)  # None is the transcript
+class LoggedLine:
+    tracks: dict[str | None, TextTrack] = field(default_factory=dict)  # None is the transcript
     speaker: str | None = None
     labelled_s: float | None = None
     start_s: float | None = None
@@ -99,7 +106,7 @@ class Log:
     source: str | None = None
     targets: list[str] = field(default_factory=list)
     models: dict[str, str] = field(default_factory=dict)
-    lines: defaultdict[int, Line] = field(default_factory=lambda: defaultdict(Line))
+    lines: defaultdict[int, LoggedLine] = field(default_factory=lambda: defaultdict(LoggedLine))
     moments: list[Moment] = field(default_factory=list)
     is_complete: bool = False
 
@@ -110,7 +117,7 @@ class Log:
     def units_by_line(self, target: str | None = None) -> dict[int, list[Unit]]:
         return {n: track.units(n) for n, track in self.tracks(target).items()}
 
-    def tracks(self, target: str | None = None) -> dict[int, Track]:
+    def tracks(self, target: str | None = None) -> dict[int, TextTrack]:
         lines = sorted(self.lines.items())
         return {number: line.tracks[target] for number, line in lines if target in line.tracks}
 
@@ -132,3 +139,123 @@ class Log:
             if moment.audio_s and moment.wall_s is not None
         ]
         return bool(ahead) and max(ahead) <= _HEAD_START_S
+
+
+_SSE_FRAMING = re.compile(r"(id|event|retry|):")
+
+
+class _Event(BaseModel):
+    """Types that the scorer has no use for, or does not know, need no more than this."""
+
+    type: str
+    id: int | None = None
+    audio_s: Time | None = None
+    wall_s: Time | None = None
+    read: int | None = Field(None, ge=0, le=MAX_TIME)
+
+
+class _Start(_Event):
+    format: int = FORMAT
+    source: Language | None = None
+    targets: list[Language] = []
+    models: dict[Text, Any] | list[Any] = {}
+
+
+class _OfLine(_Event):
+    line: int = Field(ge=1)
+    start_s: Time | None = None
+    end_s: Time | None = None
+
+
+class _Piece(_OfLine):
+    lang: Language
+    text: Text
+    replace: bool = False  # only systems that revise set it: `text` is the whole line anew
+
+
+class _Speaker(_OfLine):
+    speaker: Text
+
+
+_ANY_EVENT = TypeAdapter(_Event)
+_SCHEMAS: dict[str, TypeAdapter[Any]] = {
+    "session.start": TypeAdapter(_Start),
+    "source": TypeAdapter(_Piece),
+    "target": TypeAdapter(_Piece),
+    "speaker": TypeAdapter(_Speaker),
+    "line.end": TypeAdapter(_OfLine),
+}
+
+
+def read_log(path: str | Path) -> Log:
+    return _replay(_parsed(path), str(path))
+
+
+def log_of(events: Iterable[Event | Mapping[str, Any]]) -> Log:
+    forms = (event.to_dict() if isinstance(event, Event) else event for event in events)
+    return _replay(enumerate(forms, start=1), "the log")
+
+
+def _parsed(path: str | Path) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(read_lines(path), start=1):
+        if (text := line.strip()) and not _SSE_FRAMING.match(text):
+            yield number, parse_json(text.removeprefix("data:"), str(path), number)
+
+
+def _replay(forms: Iterable[tuple[int, Any]], name: str) -> Log:
+    log = Log(name)
+    last_id = None
+    for number, form in forms:
+        event = _checked(form, name, number)
+        if event.type == "tentative":
+            continue
+        if problem := _out_of_place(event, log, last_id):
+            raise InputError(f"{name}, line {number}: {problem}")
+        last_id = event.id
+        _apply(event, log)
+    if not log.moments:
+        raise InputError(f"{name} holds no events: write them with --format jsonl")
+    return log
+
+
+def _checked(form: Any, name: str, number: int) -> _Event:
+    kind = str(form.get("type")).strip().lower() if isinstance(form, Mapping) else ""
+    event: _Event = validated(_SCHEMAS.get(kind, _ANY_EVENT), form, name, lambda _: number)
+    if "text" in form and kind not in ("source", "target", "tentative"):
+        raise InputError(f"{name}, line {number}: text in an event of type {event.type!r}")
+    event.type = kind
+    return event
+
+
+def _out_of_place(event: _Event, log: Log, last_id: int | None) -> str | None:
+    if isinstance(event, _Start) and event.format != FORMAT:
+        return f"the log is in format {event.format}, and this version reads format {FORMAT}"
+    if log.is_complete or (isinstance(event, _Start) and log.moments):
+        return "a second session begins; a log holds one"
+    if event.id is not None and last_id is not None and event.id <= last_id:
+        return f"event {event.id} follows event {last_id}; it is repeated or out of order"
+    return None
+
+
+def _apply(event: _Event, log: Log) -> None:
+    spoken_s = event.end_s if isinstance(event, _Piece) else None
+    moment = Moment(len(log.moments), event.audio_s, event.wall_s, event.read, spoken_s)
+    log.moments.append(moment)
+    if isinstance(event, _Start):
+        log.source, log.targets = event.source, event.targets
+        models = event.models.items() if isinstance(event.models, dict) else enumerate(event.models)
+        log.models = {str(role): str(model) for role, model in models}
+    elif isinstance(event, _Piece):
+        target = event.lang if event.type == "target" else None
+        if target and target not in log.targets:
+            log.targets.append(target)
+        track = log.lines[event.line].tracks.setdefault(target, TextTrack(event.lang))
+        (track.replace if event.replace else track.append)(event.text, moment)
+    elif isinstance(event, _Speaker):
+        log.lines[event.line].speaker = event.speaker
+        log.lines[event.line].labelled_s = moment.audio_s
+    elif isinstance(event, _OfLine):
+        line = log.lines[event.line]
+        line.start_s, line.end_s = event.start_s, event.end_s
+    elif event.type == "session.end":
+        log.is_complete = True

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Span(NamedTuple):
+class TimedSpan(NamedTuple):
     text: str
     start: float
     end: float
@@ -21,13 +21,13 @@ class Segment:
     speaker: str | None = None
     text: str | None = None
     translations: Mapping[str, str] = field(default_factory=dict)
-    words: tuple[Span, ...] = ()
-    clauses: tuple[Span, ...] = ()  # coarser times, for references that have none per word
+    words: tuple[TimedSpan, ...] = ()
+    clauses: tuple[TimedSpan, ...] = ()  # coarser times, for references that have none per word
     terms: tuple[str, ...] = ()  # what the translation has to contain
 
     def moved(self, by: float) -> "Segment":
         words, clauses = (
-            tuple(Span(span.text, span.start + by, span.end + by) for span in spans)
+            tuple(TimedSpan(span.text, span.start + by, span.end + by) for span in spans)
             for spans in (self.words, self.clauses)
         )
         return replace(self, start=self.start + by, end=self.end + by, words=words, clauses=clauses)

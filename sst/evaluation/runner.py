@@ -1,19 +1,22 @@
-"""Feeding one reference's audio or text to the cascade, and keeping the log for the next time."""
+"""Feeding one reference's audio or text to the cascade, and caching the log."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
+
+import numpy as np
 
 import sst
 from sst.audio import decode
 from sst.config import Settings
 from sst.errors import InputError
-from sst.evaluation import fingerprint
-from sst.evaluation.files import write_lines, write_text
-from sst.evaluation.reference import Reference
-from sst.evaluation.timed_text import run_timed_text
-from sst.events import Event, SessionEnd, SessionWarning
+from sst.evaluation.files import digest, files_digest, system_digest, write_lines, write_text
+from sst.evaluation.log import TIMED_TEXT
+from sst.evaluation.reference import Reference, Segment, TimedSpan
+from sst.events import Event, LineEnd, SessionEnd, SessionStart, SessionWarning, Source
 
 if TYPE_CHECKING:
     from sst.cascade import Engines
@@ -24,18 +27,18 @@ Feed = Literal["speech", "paced speech", "timed text", "text"]
 _SLACK_S = 1.0
 
 
-class Runner:
+class LogRunner:
     """Loads no model until a log is missing, so a finished run is scored again at once."""
 
     def __init__(self, source: str, targets: Sequence[str], settings: Settings, feed: Feed) -> None:
         self._source, self._targets = source, list(targets)
         self._settings, self._feed = settings, feed
-        self._system = fingerprint.of_system(settings)
+        self._system = system_digest(settings)
 
     def log(self, reference: Reference, folder: Path, on_event: Callable[[Event], None]) -> Path:
         path = folder / f"{reference.name}.jsonl"
         stamp_path = folder / f".{reference.name}.stamp"
-        stamp = fingerprint.digest(
+        stamp = digest(
             self._system, self._source, self._targets, self._feed, self._input_digest(reference)
         )
         if path.is_file() and stamp_path.is_file() and stamp_path.read_bytes() == stamp.encode():
@@ -58,8 +61,8 @@ class Runner:
             fed = [(s.text, s.start, s.end, s.words, s.clauses) for s in reference.segments]
             if not any(segment.text for segment in reference.segments):
                 raise InputError("the reference has no transcript to feed")
-            return fingerprint.digest(fed)
-        return fingerprint.of_files([_whole_audio(reference)])
+            return digest(fed)
+        return files_digest([_whole_audio(reference)])
 
     def _events(self, reference: Reference) -> Iterable[Event]:
         if self._feed == "text":
@@ -90,7 +93,7 @@ def shared_engines(device: str, threads: int) -> "Engines":
 
 
 def _whole_audio(reference: Reference) -> Path:
-    """A short clip would be charged for every word that it lacks."""
+    """The recording's path. One shorter than its reference is refused: it would lose words."""
     path = reference.audio
     if path is None or not path.is_file():
         raise InputError(f"its audio is missing: {path}")
@@ -101,3 +104,40 @@ def _whole_audio(reference: Reference) -> Path:
             f"and the reference runs to {reference.end:.1f} s"
         )
     return path
+
+
+Translate = Callable[[list[str]], Iterable[Event]]
+
+
+def run_timed_text(translate: Translate, reference: Reference) -> Iterator[Event]:
+    """Feeds the transcript to the translator. `audio_s` is when each word was said."""
+    segments = reference.segments
+    fed = [0] * len(segments)
+    now = 0.0
+    for event in translate([" ".join((segment.text or "").split()) for segment in segments]):
+        if isinstance(event, SessionStart):
+            event = replace(event, models={**event.models, "asr": TIMED_TEXT})
+        elif isinstance(event, Source):
+            fed[event.line - 1] += _length(event.text)
+            now = max(now, spoken_by(segments[event.line - 1], fed[event.line - 1]))
+        elif isinstance(event, LineEnd):
+            segment = segments[event.line - 1]
+            event = replace(event, start_s=segment.start, end_s=segment.end)
+        yield replace(event, audio_s=round(now, 3), read=None, wall_s=None)
+
+
+def spoken_by(segment: Segment, characters: int) -> float:
+    """When that many characters had been said, at an even pace within each word or clause."""
+    text = segment.text or ""
+    spans = segment.words or segment.clauses or (TimedSpan(text, segment.start, segment.end),)
+    ends = list(accumulate(_length(span.text) for span in spans))
+    # The parts may be punctuated differently from the whole.
+    position = characters * ends[-1] / max(_length(text), 1)
+    index = min(int(np.searchsorted(ends, position)), len(spans) - 1)
+    span = spans[index]
+    left = (ends[index] - position) / max(_length(span.text), 1)
+    return span.end - left * (span.end - span.start)
+
+
+def _length(text: str) -> int:
+    return len("".join(text.split()))

@@ -38,7 +38,12 @@ FORMATS = {
     "no-length.mp3": {"codec": "libmp3lame", "options": {"write_xing": "0"}},
     "video.ts": {"codec": "mp2", "video_s": SECONDS},
 }
-NO_STATED_END = {"index-last.m4a", "no-length.mp3", "video.ts"}
+# FFmpeg reports no stated length for the others. An MP4 that lost its index has a test of its own.
+STATE_LENGTH = sorted(
+    name
+    for name in FORMATS.keys() - {"index-last.m4a"}
+    if not name.endswith(("mp3", "aac", "ogg", "ts"))
+)
 
 
 def tone(rate, seconds=SECONDS):
@@ -130,7 +135,7 @@ def test_every_format_becomes_mono_at_16_khz(media, name, read):
 
 
 @any_reader
-@pytest.mark.parametrize("name", sorted(FORMATS.keys() - NO_STATED_END))
+@pytest.mark.parametrize("name", STATE_LENGTH)
 def test_a_truncated_file_yields_its_audio_and_then_says_so(media, tmp_path, name, read):
     data = media(name).read_bytes()
     cut = tmp_path / name
@@ -154,13 +159,6 @@ def test_an_mp4_that_lost_its_index_is_reported(media, tmp_path, read):
 def test_a_large_mp4_with_its_index_last_waits_in_a_file(media, monkeypatch):
     monkeypatch.setattr(pipe, "_IN_MEMORY_BYTES", 1000)
     assert_is_the_tone(np.concatenate(list(READERS["pipe"](media("index-last.m4a")))))
-
-
-def test_a_pipe_is_read_into_memory_up_to_a_limit(monkeypatch):
-    monkeypatch.setattr(pipe, "MAX_IN_MEMORY_BYTES", 1000)
-    assert pipe.into_memory(pipe.Pipe(Trickle(b"ab" * 500)), "it").read() == b"ab" * 500
-    with pytest.raises(InputError, match="faststart"):
-        pipe.into_memory(pipe.Pipe(Trickle(bytes(1001))), "it")
 
 
 def test_an_mp4_too_large_to_hold_names_the_remedy(media, monkeypatch):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sst.audio import SAMPLE_RATE
-from sst.audio.decode import PcmDecoder
+from sst.audio.resample import PcmDecoder
 from sst.errors import InputError
 
 RATES = [8000, 11025, 16000, 22050, 44100, 48000]

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sst.bench import plan, start_up
-from sst.bench.peers.environment import Peers
+from sst.bench import cost, plan
+from sst.bench.harness import Rig
+from sst.bench.peers import Peers
 from sst.bench.report import as_text
-from sst.bench.rig import Rig
 from sst.bench.talks import SHIPPED, recorded
 
 EXTRAS = ("piper", "jiwer", "sacrebleu", "scipy", "omnisteval", "matplotlib")
@@ -25,7 +25,7 @@ def test_a_trial_of_our_own_parts(spawn, tmp_path, monkeypatch):
         env={"PYTHONPATH": str(tmp_path)},
         text=True,
     )
-    monkeypatch.setattr(start_up, "REPEATS", 1)
+    monkeypatch.setattr(cost, "REPEATS", 1)
     monkeypatch.setattr(plan, "warm_up", lambda rig: None)
 
     def measure(*parts):

@@ -2,8 +2,7 @@
 
 import io
 
-from sst.cli import progress
-from sst.cli.live import LiveDisplay
+from sst.cli.display import LiveDisplay, audio_progress
 from sst.cli.writers import AlignedWriter, TranscriptWriter
 from sst.events import LineEnd, SessionWarning, Source, Target, Tentative
 
@@ -77,7 +76,7 @@ def test_an_abort_leaves_the_committed_words_and_no_guess(terminal):
 
 def test_only_a_long_recording_reports_progress(capsys):
     for total_s in (None, 20, 200):
-        with progress.through_audio(total_s, io.StringIO()) as advance:
+        with audio_progress(total_s, io.StringIO()) as advance:
             for done_s in range(201):
                 advance(done_s)
     rows = capsys.readouterr().err.splitlines()

@@ -108,3 +108,11 @@ def test_help_loads_no_runtime():
     assert "--realtime" in result.stdout
     assert "argparse" in imported
     assert not imported & {"av", "numpy", "onnxruntime", "torch"}
+
+
+def test_a_missing_extra_is_named_with_its_install_command():
+    code = "import sys; sys.modules['jiwer'] = None; from sst.cli.main import main; exit(main())"
+    words = [sys.executable, "-c", code, "score", "log.jsonl", "--reference", "talk.json"]
+    result = subprocess.run(words, capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert "pip install '.[eval]'" in result.stderr

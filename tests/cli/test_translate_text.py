@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sst.cli import progress
+from sst.cli import display
 
 TO_GERMAN = ("--from", "en", "--to", "de")
 
@@ -17,7 +17,7 @@ def sentences(tmp_path, shared_weights):
 
 
 def test_each_row_translates_the_line_of_the_same_number(command, sentences, monkeypatch):
-    monkeypatch.setattr(progress, "LONG_LINES", 5)
+    monkeypatch.setattr(display, "LONG_LINES", 5)
     status, out, err = command("translate-text", sentences, *TO_GERMAN)
     rows = out.splitlines()
     assert (status, [bool(row) for row in rows]) == (0, [False, True, False, True, False])

@@ -8,9 +8,8 @@ import pytest
 
 import sst
 from sst.audio import SAMPLE_RATE
-from sst.diar.naming import name_of
 from sst.diar.registry import Registry
-from sst.diar.voiceprints import voiceprint_of
+from sst.diar.voiceprints import name_of, voiceprint_of
 from tests.diar.people import ADA, BEN, INTRODUCTION
 
 

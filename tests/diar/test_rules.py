@@ -6,12 +6,11 @@ from hypothesis import strategies as st
 
 from sst.asr.stream import Word
 from sst.cascade.attribution import is_new_speaker, safe_slot
-from sst.diar.matching import match
-from sst.diar.naming import name_of
-from sst.diar.runs import Run
+from sst.diar.builtin import match
+from sst.diar.models import SpeechRun
 from sst.diar.timeline import Timeline, Turn
 from sst.diar.tracker import Voice
-from sst.diar.voiceprints import Voiceprint
+from sst.diar.voiceprints import Voiceprint, name_of
 
 merit = st.floats(-0.5, 0.5)
 
@@ -24,14 +23,14 @@ def timeline_of(known_s, *turns):
 
 @given(st.lists(st.tuples(merit, merit), min_size=2, max_size=3))
 def test_voices_that_overlap_never_share_a_slot(fits):
-    runs = [Run(voice, 0.1 * voice, 2) for voice in range(len(fits))]
+    runs = [SpeechRun(voice, 0.1 * voice, 2) for voice in range(len(fits))]
     slots = match(runs, [{None: 0, 0: first, 1: second} for first, second in fits])
     taken = [slot for slot in slots if slot is not None]
     assert len(set(taken)) == len(taken)
 
 
 def test_overlap_before_the_judged_part_still_keeps_voices_apart():
-    runs = [*Run(0, 0, 2.1).split(2), *Run(1, 1.2, 3.8).split(2)]
+    runs = [*SpeechRun(0, 0, 2.1).split(2), *SpeechRun(1, 1.2, 3.8).split(2)]
     assert match(runs, [{0: 0}, {0: 0}, {None: 0}, {None: 0, 0: 0.4}])[-1] is None
 
 
@@ -42,7 +41,7 @@ def test_a_merged_slot_does_not_end_its_own_line():
 
 
 def test_a_doubtful_run_stays_with_the_voice_that_it_continues():
-    runs, doubtful = [Run(0, 0, 2), Run(0, 2, 3)], {None: 0, 0: 0.05, 1: 0.08}
+    runs, doubtful = [SpeechRun(0, 0, 2), SpeechRun(0, 2, 3)], {None: 0, 0: 0.05, 1: 0.08}
     assert match(runs, [{0: 0}, doubtful]) == (0, 0)
     assert match(runs, [{0: 0}, doubtful | {1: 0.3}]) == (0, 1)
 

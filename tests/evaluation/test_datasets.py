@@ -5,7 +5,7 @@ import pytest
 from sst.errors import InputError
 from sst.evaluation.datasets import read_reference
 from sst.evaluation.datasets.folder import Layout, read_dataset
-from sst.evaluation.timed_text import spoken_by
+from sst.evaluation.runner import spoken_by
 
 
 def write(folder, **files):

@@ -15,7 +15,7 @@ from omnisteval import Word, alignment
 from sst.evaluation.datasets import read_reference
 from sst.evaluation.datasets.folder import Layout, read_dataset
 from sst.evaluation.log import unit_pattern
-from sst.evaluation.metrics.soft_alignment import align_sequences
+from sst.evaluation.metrics.resegment import align_sequences
 from sst.evaluation.scoring import score
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sst.errors import InputError
-from sst.evaluation.datasets import parallel, read_reference, segmentation
+from sst.evaluation.datasets import parallel, read_reference
 from sst.evaluation.reference import Reference
 from sst.languages import english_name
 
@@ -42,7 +42,7 @@ class Dataset:
 def read_dataset(
     folder: Path, source: str, targets: Sequence[str], layout: Layout | None = None
 ) -> Dataset:
-    """A segmentation file decides the format; then `<source>.txt`; else it is JSON files."""
+    """Reads a segmentation file if there is one; else `<source>.txt`; else the JSON files."""
     layout = layout or Layout()
     for place in filter(None, (folder, layout.audio)):
         if not place.is_dir():
@@ -61,7 +61,7 @@ def read_dataset(
         if not transcripts and not translations:
             raise InputError(f"{cuts} has no references: give --translations or --transcripts")
         rows = parallel.rows(transcripts, translations)
-        references = segmentation.read(cuts, rows, source)[layout.select]
+        references = parallel.read_segmentation(cuts, rows, source)[layout.select]
     elif transcripts:
         rows = parallel.rows(transcripts, translations)
         references = parallel.in_batches(rows[layout.select], source)
@@ -109,7 +109,7 @@ def _read_json(folder: Path, source: str, unreadable: list[str]) -> list[Referen
 
 
 def _with_audio(reference: Reference, folder: Path, audio: Path | None) -> Reference:
-    """Users convert their clips, so any media file with the same stem will do."""
+    """Finds the audio. Users convert their clips, so any media file of that stem will do."""
     if (named := reference.audio) is None or (audio is None and named.is_file()):
         return reference
     for place in [audio] if audio else [named.parent, folder, folder / "audio", folder / "wav"]:

@@ -1,4 +1,4 @@
-"""How far a translation runs behind its source: AL, LAAL, YAAL and their long forms."""
+"""How far a translation lags (AL, LAAL, YAAL), how much is erased, and the real-time factor."""
 
 from collections.abc import Sequence
 
@@ -6,14 +6,14 @@ from omnisteval import Instance
 from omnisteval.scoring import ALScorer, LAALScorer, YAALScorer
 
 from sst.evaluation.log import Clock, Log, Unit
-from sst.evaluation.metrics.measure import Measures, library, mean, ratio, total
+from sst.evaluation.metrics import Measure, Measures, library, mean, ratio, total
 from sst.evaluation.metrics.resegment import Cut
-from sst.evaluation.metrics.source_lag import Lag
+from sst.evaluation.metrics.transcript import Lag
 from sst.languages import is_spaced
 
 
 def milliseconds(seconds: float) -> float:
-    """Rounded, because the metrics jump when a word comes a hair before its segment's end."""
+    """Rounded milliseconds: the metrics jump when a word comes a hair before its segment's end."""
     return round(seconds * 1000, 4)
 
 
@@ -41,7 +41,7 @@ def segment_lags(cuts: Sequence[Cut], clock: Clock) -> list[Lag]:
 
 
 def line_lags(log: Log, language: str, clock: Clock) -> list[Lag]:
-    """The same for the log's own lines, which needs no reference."""
+    """The LAAL of each of the log's own lines, which needs no reference."""
     lags = []
     for number, units in log.units_by_line(language).items():
         start, end = log.lines[number].start_s, log.lines[number].end_s
@@ -52,7 +52,7 @@ def line_lags(log: Log, language: str, clock: Clock) -> list[Lag]:
 
 
 def short_form(cuts: Sequence[Cut], language: str) -> Measures:
-    """For text, in source units."""
+    """AL, LAAL and YAAL for text input, in source units."""
     instances = [
         _instance(delays, cut.source_units, cut.reference or cut.hypothesis, language)
         for cut in cuts
@@ -121,3 +121,20 @@ def _unit(language: str) -> str:
 
 def _signature(language: str, clock: Clock) -> str:
     return f"unit:{_unit(language)}|clock:{clock}|{library('omnisteval')}"
+
+
+def erasure(log: Log, target: str | None) -> Measures:
+    """Units withdrawn for each one that stayed: of the translation, if there is one."""
+    if target is None:
+        return {"erasure": _erasure(log, None)}
+    return {"erasure": _erasure(log, target), "source_erasure": _erasure(log, None)}
+
+
+def real_time_factor(log: Log) -> Measures:
+    clocks = [(m.wall_s, m.audio_s) for m in log.moments if m.wall_s and m.audio_s]
+    return {"rtf": ratio(clocks[-1:], "wall_s/audio_s")}
+
+
+def _erasure(log: Log, target: str | None) -> Measure:
+    rows = [(track.erased, len(track.units(n))) for n, track in log.tracks(target).items()]
+    return ratio(rows, "per:final-unit|tentative:ignored")

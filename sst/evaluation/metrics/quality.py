@@ -9,7 +9,7 @@ from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
 from sst.errors import ConfigError
-from sst.evaluation.metrics.measure import Measure, Measures, Numbers, ratio, total
+from sst.evaluation.metrics import Measure, Measures, Numbers, ratio, total
 from sst.evaluation.metrics.resegment import Cut
 from sst.languages import english_name, is_spaced
 

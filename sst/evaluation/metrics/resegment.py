@@ -1,20 +1,22 @@
 """Cutting a translation into the reference's segments."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 from omnisteval import Word, tokenize_words
-from omnisteval.alignment import process_alignment
+from omnisteval.alignment import ALL_PUNCT, process_alignment
 
 from sst.errors import InputError
 from sst.evaluation.log import Log, Unit, joined, unit_pattern
-from sst.evaluation.metrics.soft_alignment import MAX_UNITS, align_sequences
+from sst.evaluation.metrics import Numbers
 from sst.evaluation.reference import Reference, Segment
 from sst.languages import is_spaced
 
 
 @dataclass(frozen=True)
 class Cut:
-    """One reference segment, and the part of the translation that answers it."""
+    """One reference segment, and the part of the translation that belongs to it."""
 
     segment: Segment
     language: str
@@ -31,7 +33,7 @@ class Cut:
 
 
 def resegment(log: Log, reference: Reference, language: str) -> list[Cut]:
-    """For speech, whose lines end wherever the system chose."""
+    """Cuts a translation of speech by aligning its words with the reference's."""
     units = log.units(language)
     segments = [s for s in reference.segments if _reference_text(s, language)]
     expected = [
@@ -56,7 +58,7 @@ def resegment(log: Log, reference: Reference, language: str) -> list[Cut]:
 
 
 def by_line(log: Log, reference: Reference, language: str) -> list[Cut]:
-    """For text, where line n of the log is segment n."""
+    """Cuts a translation of text, where line n of the log is segment n."""
     fed, translated = log.units_by_line(), log.units_by_line(language)
     segments = dict(enumerate(reference.segments, start=1))
     filled = [s for s in reference.segments if s.text or _reference_text(s, language)]
@@ -81,3 +83,68 @@ def by_line(log: Log, reference: Reference, language: str) -> list[Cut]:
 def _reference_text(segment: Segment, language: str) -> str:
     text = segment.translations.get(language, "")
     return " ".join(text.strip().splitlines()) if is_spaced(language) else "".join(text.split())
+
+
+MAX_UNITS = 60_000  # on each side; the table of moves then takes 900 MB
+
+
+def align_sequences(
+    reference: Sequence[Word], hypothesis: Sequence[Word], char_level: bool
+) -> tuple[list[Word | None], list[Word | None]]:
+    """OmniSTEval's SoftSegmenter alignment, with None opposite each unit that has no partner.
+
+    Its own loop visits every pair of units in Python, a hundred million of them in an hour's talk.
+    This does the same arithmetic a row at a time in NumPy, and the tests require identical output.
+    """
+    similarity_to = _similarities([word.text for word in hypothesis], char_level)
+    matches, deletions = [], []
+    above = np.zeros(len(hypothesis) + 1)
+    for word in reference:
+        match, delete = above[:-1] + similarity_to(word.text), above[1:]
+        row = np.concatenate(([0.0], np.maximum.accumulate(np.maximum(match, delete))))
+        matches.append(np.packbits(match == row[1:], bitorder="little").tobytes())
+        deletions.append(np.packbits(delete == row[1:], bitorder="little").tobytes())
+        above = row
+
+    left: list[Word | None] = []
+    right: list[Word | None] = []
+    i, j = len(reference) - 1, len(hypothesis) - 1
+    while i >= 0 or j >= 0:
+        is_match = i >= 0 and j >= 0 and _bit(matches[i], j)
+        is_deletion = not is_match and i >= 0 and (j < 0 or _bit(deletions[i], j))
+        takes_left, takes_right = is_match or is_deletion, not is_deletion
+        left.append(reference[i] if takes_left else None)
+        right.append(hypothesis[j] if takes_right else None)
+        i, j = i - takes_left, j - takes_right
+    return left[::-1], right[::-1]
+
+
+def _bit(bits: bytes, index: int) -> bool:
+    return bool(bits[index >> 3] >> (index & 7) & 1)
+
+
+def _similarities(texts: list[str], char_level: bool) -> Callable[[str], Numbers]:
+    """A function that gives one unit's similarity to each of `texts`."""
+    kinds = {text: index for index, text in enumerate(dict.fromkeys(texts))}
+    kind_at = np.array([kinds[text] for text in texts], np.intp)
+    is_punctuation = np.array([text in ALL_PUNCT for text in kinds], bool)
+
+    def features(text: str) -> set[str]:
+        return {text} if char_level else set(text)
+
+    sizes = np.array([len(features(text)) for text in kinds])
+    holders: dict[str, list[int]] = {}
+    for text, index in kinds.items():
+        for feature in features(text):
+            holders.setdefault(feature, []).append(index)
+    holding = {feature: np.array(indices) for feature, indices in holders.items()}
+
+    def similarity_to(text: str) -> Numbers:
+        shared = np.zeros(len(kinds))
+        for feature in features(text) & holding.keys():
+            shared[holding[feature]] += 1
+        jaccard: Numbers = shared / (sizes + len(features(text)) - shared)
+        jaccard[is_punctuation != (text in ALL_PUNCT)] = -np.inf
+        return jaccard[kind_at]
+
+    return similarity_to

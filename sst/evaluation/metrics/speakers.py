@@ -10,8 +10,8 @@ from pyannote.metrics.identification import IdentificationErrorRate
 from scipy.optimize import linear_sum_assignment
 
 from sst.evaluation.log import Log
-from sst.evaluation.metrics.measure import Measures, library, percentile, ratio
-from sst.evaluation.metrics.words import WordPair
+from sst.evaluation.metrics import Measures, library, percentile, ratio
+from sst.evaluation.metrics.transcript import WordPair
 from sst.evaluation.reference import Reference
 
 # Errors are counted in this many stretches of a recording, which the bootstrap then resamples.

@@ -1,4 +1,4 @@
-"""Plots as SVG text, drawn the same way every time."""
+"""The report's plots, as reproducible SVG: quality against lag, and lag over a talk."""
 
 import io
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +10,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sst.evaluation.metrics.source_lag import Lag
+from sst.evaluation.evaluate import Result
+from sst.evaluation.log import Clock
+from sst.evaluation.metrics.latency import line_lags, segment_lags
+from sst.evaluation.metrics.transcript import Lag, word_lags
+from sst.evaluation.report import titles
+from sst.evaluation.scoring import Analysis
 
 # Okabe and Ito's palette, which survives colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
@@ -44,7 +49,7 @@ def figure(width: float, height: float) -> Iterator[Figure]:
 
 
 def svg(drawn: Figure) -> str:
-    """Call it inside `figure`, whose style also governs the saving."""
+    """The figure as SVG. Call it inside `figure`, whose style also governs saving."""
     text = io.StringIO()
     drawn.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return "<svg" + text.getvalue().partition("<svg")[2]
@@ -94,3 +99,52 @@ def draw_lags(axes: Axes, series: Mapping[str, Sequence[Lag]]) -> None:
     axes.set_xlim(left=0)
     axes.set_ylim(bottom=min(0, axes.get_ylim()[0]))
     axes.set_xlabel("Position in the talk, s")
+
+
+_SIZE = (6.0, 3.8)
+
+
+def frontiers(results: Sequence[Result]) -> Iterator[str]:
+    """Plots of quality against lag, for results that share a target language."""
+    scores = [result.scores for result in results]
+    for qualities, lags in (titles.RECOGNITION, titles.TRANSLATION):
+        quality, lag = titles.first_present(qualities, scores), titles.first_present(lags, scores)
+        if quality is None or lag is None:
+            continue
+        marks = [
+            Mark(result.point.label, each[lag], each[quality], each.intervals[quality])
+            for result, each in zip(results, scores, strict=True)
+            if lag in each and quality in each
+        ]
+        with figure(*_SIZE) as canvas:
+            axes = canvas.subplots()
+            draw_frontier(axes, marks, quality in titles.LOWER_IS_BETTER, COLOURS[0])
+            axes.set(xlabel=titles.title(lag), ylabel=titles.title(quality))
+            drawn = svg(canvas)
+        yield drawn
+
+
+def lags_over_talk(talks: dict[str, Analysis], clock: Clock) -> Iterator[str]:
+    """Plots of the lag over one recording. `talks` has its analysis at each point."""
+    labels = list(talks)
+    stride = -(-len(labels) // len(COLOURS))
+    shown = {label: talks[label] for label in labels[::stride]}
+    kinds = {
+        "Lag of each source word, s": {k: word_lags(a.pairs, clock) for k, a in shown.items()},
+        "LAAL of each translated segment, s": {k: _translated(a, clock) for k, a in shown.items()},
+    }
+    for title, series in kinds.items():
+        if filled := {label: lags for label, lags in series.items() if lags}:
+            with figure(*_SIZE) as canvas:
+                axes = canvas.subplots()
+                draw_lags(axes, filled)
+                axes.set_ylabel(title)
+                canvas.legend(loc="outside upper center", ncols=3, fontsize=8)
+                drawn = svg(canvas)
+            yield drawn
+
+
+def _translated(analysis: Analysis, clock: Clock) -> list[Lag]:
+    if analysis.target is None:
+        return []
+    return segment_lags(analysis.cuts, clock) or line_lags(analysis.log, analysis.target, clock)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from sst.evaluation.analysis import Analysis
 from sst.evaluation.log import Clock, Unit, joined
+from sst.evaluation.scoring import Analysis
 from sst.languages import english_name, is_spaced
 
 MAX_S = 600
@@ -26,22 +26,22 @@ class Label(NamedTuple):
     line: int
 
 
-class Lane(NamedTuple):
+class WordStrip(NamedTuple):
     title: str
     labels: list[Label]
     rows: int
 
 
 @dataclass(frozen=True)
-class Timeline:
-    lanes: list[Lane]
+class WordTimeline:
+    lanes: list[WordStrip]
     ticks: list[tuple[int, float]]  # a time and its x
     width: float
     unit: str
 
 
-def timeline(analysis: Analysis, clock: Clock) -> Timeline:
-    """For text, of the first line only: there the clock starts again with each."""
+def timeline(analysis: Analysis, clock: Clock) -> WordTimeline:
+    """Lays out the words. Text input shows only its first line, as each restarts the clock."""
     log, reference, target = analysis.log, analysis.reference, analysis.target
     scale = _PIXELS_A_UNIT if clock == "read" else _PIXELS_A_SECOND
     spoken = [
@@ -58,7 +58,7 @@ def timeline(analysis: Analysis, clock: Clock) -> Timeline:
         lanes.append(_lane(title, _timed(units, language, clock, track is None), scale))
     labels = [label for lane in lanes for label in lane.labels]
     last = max((label.time for label in labels), default=0)
-    return Timeline(
+    return WordTimeline(
         lanes=[lane for lane in lanes if lane.labels],
         ticks=[(time, _MARGIN + time * scale) for time in range(int(last) + 1)],
         width=max((label.x + _width(label.text) for label in labels), default=0) + 4 * _MARGIN,
@@ -83,7 +83,7 @@ def _timed(
     ]
 
 
-def _lane(title: str, words: Iterable[tuple[str, float, int]], scale: float) -> Lane:
+def _lane(title: str, words: Iterable[tuple[str, float, int]], scale: float) -> WordStrip:
     """Each word takes the first row with room for it."""
     labels: list[Label] = []
     free_from: list[float] = []
@@ -96,7 +96,7 @@ def _lane(title: str, words: Iterable[tuple[str, float, int]], scale: float) -> 
         row = next((row for row in rows if free_from[row] <= x), len(free_from))
         free_from[row : row + 1] = [x + _width(text)]
         labels.append(Label(text, time, x, row, line))
-    return Lane(title, labels, len(free_from))
+    return WordStrip(title, labels, len(free_from))
 
 
 def _width(text: str) -> float:

@@ -3,22 +3,20 @@ import queue
 import numpy as np
 import pytest
 
-from sst.audio.arrivals import Arrivals
-from sst.cli import reader
+from sst.cli.audio_input import PIECE, AudioReader
 
 
-def test_audio_that_came_while_the_models_loaded_is_not_overdue(monkeypatch):
+def test_audio_that_came_while_the_models_loaded_is_not_overdue():
     now, asked = [0.0], queue.Queue()
-    monkeypatch.setattr(reader, "Arrivals", lambda: Arrivals(lambda: now[0]))
 
     def microphone():
         for count in iter(asked.get, None):
             for _ in range(count):
                 now[0] += 0.1
-                yield np.zeros(reader.PIECE, np.float32)
+                yield np.zeros(PIECE, np.float32)
             asked.task_done()
 
-    source = reader.Reader(microphone())
+    source = AudioReader(microphone(), lambda: now[0])
     pieces = source.pieces(lambda: False, finish_backlog=False)
 
     def overdue_s(spoken, taken):

@@ -1,1 +1,0 @@
-"""COMET, in an environment of its own: its pinned libraries cannot be installed beside ours."""
