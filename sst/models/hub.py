@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sst.errors import ModelError
+from sst.errors import ModelError, SstError
 
 ANY_SETTING = "asr.model or mt.model"
 _CONFIG = "config.json"
@@ -17,7 +17,7 @@ _SMALL_FILES = (".json", ".jinja", ".model", ".spm", ".txt")
 
 
 class UnavailableError(ModelError):
-    """The hub did not give a model. Another may serve in its place."""
+    """A model could not be downloaded, so the next one in the catalogue may be tried."""
 
     def __init__(self, model: str, cause: str) -> None:
         super().__init__(model, cause)
@@ -46,7 +46,7 @@ def fetch(model: str, file: str) -> Path:
 
     from huggingface_hub import hf_hub_download
 
-    with _asking_for(model):
+    with _downloading(model):
         return _cached(model, file) or Path(hf_hub_download(model, file))
 
 
@@ -64,7 +64,7 @@ def fetch_model(model: str, weights: bool = True) -> Path:
 
     from huggingface_hub import hf_hub_download, list_repo_files
 
-    with _asking_for(model):
+    with _downloading(model):
         offered = [name for name in list_repo_files(model) if "/" not in name]
         small = [name for name in offered if name.endswith(_SMALL_FILES)]
         # What `_is_whole` looks for comes last, so that an interrupted download is taken up again.
@@ -86,7 +86,7 @@ def is_downloaded(model: str) -> bool:
 
 
 def config_of(model: str) -> dict[str, Any]:
-    """The model's `config.json`, and nothing else of it."""
+    """The model's `config.json`. No other file is downloaded."""
     return read_json(fetch(model, _CONFIG))
 
 
@@ -129,7 +129,7 @@ def _cached(model: str, file: str) -> Path | None:
 
 
 def stamp(file: Path) -> str:
-    """Changes whenever the file does, and costs nothing for large weights."""
+    """A string that changes whenever the file does. The file is not read."""
     return f"{file.resolve()}:{file.stat().st_size}:{file.stat().st_mtime_ns}"
 
 
@@ -141,7 +141,19 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def _asking_for(model: str) -> Iterator[None]:
+def reading(model: str) -> Iterator[None]:
+    """Wrap a library that reads a model's files. Whatever it raises becomes a one-line error."""
+    try:
+        yield
+    except SstError:
+        raise
+    except Exception as error:  # transformers and tokenizers raise nothing narrower
+        cause = str(error).strip().partition("\n")[0]
+        raise ModelError(f"cannot read the model {model}: {cause}") from None
+
+
+@contextmanager
+def _downloading(model: str) -> Iterator[None]:
     from huggingface_hub.errors import LocalEntryNotFoundError
 
     try:

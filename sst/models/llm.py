@@ -1,22 +1,23 @@
-"""Models that transformers runs, loaded strictly and with an adapter merged in."""
+"""The weights of models that transformers runs: strict loading, and merging an adapter in.
+
+PyTorch is imported only where it is used, since a client of a remote model has none.
+"""
 
 import re
 import shutil
+from collections import UserDict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from logging import ERROR
 from pathlib import Path
 from typing import Any
 
-import torch
-from safetensors.torch import load_file, save_file
-from torch import Tensor
-from transformers import AutoTokenizer
-from transformers.utils import logging
+import numpy as np
 
 from sst.errors import ModelError
-from sst.models.adapter import Adapter
-from sst.models.hub import fetch_model, weight_files
+from sst.models.adapter import Adapter, Merged
+from sst.models.hub import fetch_model, reading, weight_files
+from sst.runtime.ops import Array, Weights
 
 
 def load_model(
@@ -31,9 +32,11 @@ def load_model(
 
     transformers gives a missing tensor random values and goes on. Here that is an error.
     """
+    import torch
+
     folder = fetch_model(name)
     is_half = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    with _loading(name):
+    with reading(name), _quiet_transformers():
         model, found = kind.from_pretrained(
             folder,
             config=config,
@@ -52,21 +55,17 @@ def load_model(
         return model.to(device)
 
 
-def load_tokenizer(name: str) -> Any:
-    folder = fetch_model(name, weights=False)
-    with _loading(name):
-        return AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-
-
 def chosen_adapter(choice: str) -> Adapter | None:
-    """The one that the `adapter` setting names. None is shipped for these models."""
+    """The adapter that the `adapter` setting names. None is shipped for these models."""
     return None if choice in ("auto", "none") else Adapter.load(Path(choice).expanduser())
 
 
 def save_merged(
     name: str, adapter: Adapter, out: Path, key_mapping: Mapping[str, str] | None = None
 ) -> None:
-    """A copy of the model, in its own layout, with the adapter in its weights: for a server."""
+    """Write a copy of the model for a server, in its own layout, with the adapter merged in."""
+    from safetensors.torch import load_file, save_file
+
     folder = fetch_model(name)
     shards, merged = weight_files(folder), set()
     if shards[0].suffix != ".safetensors":
@@ -84,16 +83,26 @@ def save_merged(
     _check_all_merged(adapter, merged, name)
 
 
-def _merge(adapter: Adapter, weights: Mapping[str, Tensor]) -> set[str]:
-    """In place. Gives the names of the adapter's tensors that it used."""
-    used: set[str] = set()
+class _TorchWeights(UserDict[str, Any], Weights):
+    """PyTorch's tensors as the float32 arrays that `Merged` takes."""
+
+    name = ""
+
+    def __getitem__(self, name: str) -> Array:
+        return np.asarray(self.data[name].float())
+
+    def fingerprint(self) -> str:
+        return ""  # they are never compiled
+
+
+def _merge(adapter: Adapter, weights: Mapping[str, Any]) -> set[str]:
+    """Merge into PyTorch's tensors in place. Returns the names of the adapter's that were used."""
+    merged, lora, used = Merged(_TorchWeights(weights), adapter), adapter.tensors, set()
     for name, weight in weights.items():
-        pair = [f"{name.removesuffix('.weight')}.lora_{half}" for half in "ba"]
-        if all(half in adapter.tensors for half in pair):
-            b, a = (torch.tensor(adapter.tensors[half]).float() for half in pair)
-            if (len(b), a.shape[1]) == weight.shape:
-                weight.copy_(weight.float() + b @ a)
-                used.update(pair)
+        b, a = (f"{name.removesuffix('.weight')}.lora_{half}" for half in "ba")
+        if a in lora and b in lora and (len(lora[b]), lora[a].shape[1]) == weight.shape:
+            weight.copy_(weight.new_tensor(merged[name]))
+            used |= {a, b}
     return used
 
 
@@ -115,18 +124,15 @@ def _refuse(name: str, fault: str, tensors: Collection[str]) -> None:
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
-    """Without transformers' bars and reports, and with one line for whatever it raises."""
+def _quiet_transformers() -> Iterator[None]:
+    """Turn off its progress bars and loading reports."""
+    from transformers.utils import logging
+
     level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity(ERROR)
     logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         yield
-    except ModelError:
-        raise
-    except Exception as error:  # its own, and those of safetensors, tokenizers and PyTorch
-        cause = str(error).strip().partition("\n")[0]
-        raise ModelError(f"cannot read the model {name}: {cause}") from None
     finally:
         logging.set_verbosity(level)
         if had_bars:

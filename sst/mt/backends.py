@@ -2,21 +2,24 @@
 
 from importlib import import_module
 
-from sst.errors import ModelError
+from sst.errors import ModelError, needs_extra
 from sst.models.hub import config_of, model_type
 from sst.mt.protocol import Request, Translator
 
 # Imported only when chosen, since most of them bring a large library.
 _MODULES = {
     "onnx": "sst.mt.t5",
-    "ctranslate2": "sst.mt.ct2.engine",
-    "causal": "sst.mt.causal.engine",  # in process, or on the server at `remote.url`
+    "ctranslate2": "sst.mt.ct2",
+    "causal": "sst.mt.causal",  # in process, or on the server at `remote.url`
 }
 _BY_MODEL_TYPE = {"t5": "onnx", "marian": "ctranslate2", "m2m_100": "ctranslate2"}
 
 
 def load_translator(request: Request) -> Translator:
-    translator: Translator = import_module(_MODULES[_backend_for(request)]).load(request)
+    name = _MODULES[_backend_for(request)]
+    with needs_extra("ct2", f"the translator {request.model}"):  # no other has optional imports
+        module = import_module(name)
+    translator: Translator = module.load(request)
     return translator
 
 

@@ -31,19 +31,19 @@ class Exchange(NamedTuple):
     target: str
 
 
-class Reader(Protocol):
-    """A model's side of one line. It may keep caches from step to step."""
+class LineReader(Protocol):
+    """Reads the growing source of one line. It may keep caches from step to step."""
 
     def read(self, text: str, closed: bool) -> Calls[tuple[AnyDecoder, int]]:
         """A decoder for the line so far, and the most tokens that its translation may have."""
 
 
 @runtime_checkable
-class Briefable(Protocol):
-    """A reader with a prompt. Others find the glossary's terms already translated in their text."""
+class TakesTerms(Protocol):
+    """A reader that takes glossary terms in its prompt. Others get them mixed into the source."""
 
-    def brief(self, terms: Sequence[Exchange]) -> None:
-        """The terms in the text that it reads next."""
+    def set_terms(self, terms: Sequence[Exchange]) -> None:
+        """Set the terms that occur in the text that it reads next."""
 
 
 class Translator(Protocol):
@@ -56,7 +56,7 @@ class Translator(Protocol):
     vocabulary: Vocabulary
 
     def defaults(self, latency: Latency) -> Mapping[str, Any]:
-        """Its own values for settings, which replace the preset's but not the user's."""
+        """The model's own settings, which replace the preset's but not the user's."""
 
-    def begin(self, earlier: Sequence[Exchange]) -> Reader:
-        """For a new line, after the talk's latest ones, oldest first."""
+    def begin(self, earlier: Sequence[Exchange]) -> LineReader:
+        """Begin a line. `earlier` holds the talk's latest lines, oldest first."""

@@ -5,7 +5,7 @@ from collections.abc import MutableSequence
 from sst import languages
 from sst.assist.terms import Terms
 from sst.config import MtSettings
-from sst.mt.protocol import Briefable, Exchange, Reader, Translator
+from sst.mt.protocol import Exchange, LineReader, TakesTerms, Translator
 from sst.mt.terms import Terminology
 from sst.runtime.calls import Calls
 from sst.stable.prefix import StablePrefix
@@ -26,7 +26,7 @@ class Translation:
         self._engine = engine
         self._context = settings.context
         self._history = [] if history is None else history
-        self._reader: Reader | None = None
+        self._reader: LineReader | None = None
         self._step, self._stepped_at = settings.step, 0
         self._is_offline = settings.policy == "offline"
         self._prefix = StablePrefix(engine.vocabulary, settings)
@@ -62,11 +62,11 @@ class Translation:
         return text.lstrip() if is_first else text
 
     def _with_terms(self, source: str) -> str:
-        """What the model is to read, once it and its guide know of the terms so far."""
+        """Pass the terms found so far to the reader and the guide. Returns the text to read."""
         if not self._terminology.has_terms:
             return source
         self._prefix.guide = self._terminology.guide
-        if isinstance(self._reader, Briefable):
-            self._reader.brief(self._terminology.pairs())
+        if isinstance(self._reader, TakesTerms):
+            self._reader.set_terms(self._terminology.pairs())
             return source
         return self._terminology.mixed_into(source)

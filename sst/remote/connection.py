@@ -12,14 +12,14 @@ import httpx
 from sst.config import RemoteSettings
 from sst.errors import ConfigError, OutageError, ServerError, SstError
 
-_PASSING = frozenset({408, 429, 500, 502, 503, 504})  # busy, starting, or dying
+_TRANSIENT = frozenset({408, 429, 500, 502, 503, 504})  # busy, starting, or dying
 _FIRST_PAUSE_S = 0.1
 _LARGEST_ANSWER = 64 << 20
 _LONGEST_QUOTE = 300
 
 
-class Connection:
-    """Shared by threads. Viewers read its errors, so they hold neither the key nor the address."""
+class JsonClient:
+    """Threads may share it. Its errors reach viewers, so they hold neither key nor address."""
 
     def __init__(self, settings: RemoteSettings, stage: str) -> None:
         """`stage` is the section of the settings: `asr` or `mt`."""
@@ -29,7 +29,7 @@ class Connection:
         self._key = (settings.api_key.get_secret_value() or os.environ.get(variable, "")).strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise ConfigError(f"the key in {self._key_places} must be one line of ASCII")
-        self._client = httpx.Client(
+        self._http = httpx.Client(
             base_url=settings.url,
             headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
             # With a transport of its own, no proxy named in the environment is sent the speech.
@@ -51,7 +51,7 @@ class Connection:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Around the code that takes an answer apart."""
+        """Wrap code that parses an answer. A wrong shape becomes a `ServerError`."""
         try:
             yield
         except SstError:
@@ -65,7 +65,7 @@ class Connection:
         method, left_s = "GET" if body is None else "POST", max(deadline - time.monotonic(), 1e-3)
         content = bytearray()
         try:
-            with self._client.stream(method, path, json=body, timeout=left_s) as answer:
+            with self._http.stream(method, path, json=body, timeout=left_s) as answer:
                 for piece in answer.iter_bytes():
                     content += piece
                     if time.monotonic() > deadline:
@@ -82,7 +82,7 @@ class Connection:
             return json.loads(content.decode(errors="replace"))
 
     def _failure(self, status: int, content: str) -> ServerError:
-        if status in _PASSING:  # what it says may quote its own stack, and would help no viewer
+        if status in _TRANSIENT:  # what it says may quote its own stack, and would help no viewer
             return OutageError(f"HTTP {status}", status)
         place = f"the server at {self.stage}.remote.url"
         if status in (401, 403):

@@ -1,19 +1,24 @@
-"""One model on a server: finding it, checking it, and asking it for greedy runs."""
+"""A model on a server, for both Qwen3-ASR and the causal translators."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-
-from tokenizers import Tokenizer
+from typing import TypeAlias
 
 from sst.config import RemoteSettings
 from sst.errors import ConfigError, ModelError, OutageError, ServerError
-from sst.remote.connection import Connection
-from sst.remote.dialect import Dialect, Place, Question
-from sst.remote.llama import Llama
-from sst.remote.vllm import Vllm
+from sst.models.llm_tokenizer import LlmTokenizer
+from sst.remote.connection import JsonClient
+from sst.remote.dialects import (
+    AudioPrompt,
+    CompletionRequest,
+    Dialect,
+    GeneratedToken,
+    LlamaDialect,
+    VllmDialect,
+)
 from sst.runtime.calls import Calls, RemoteCall
 from sst.stable.decoder import Prediction, Run
 
@@ -23,23 +28,37 @@ _WARM_UP_S = 120  # a server's first request may compile its kernels
 _SAMPLE = "Good morning, everyone."
 
 
-class Server:
-    def __init__(self, settings: RemoteSettings, stage: str, model: str) -> None:
-        """`stage` is `asr` or `mt`. `model` is that section's setting of the name."""
-        self._connection = connection = Connection(settings, stage)
-        self._stage, self._model = stage, model
-        self._trial: Question | None = None
+ServerPrompt: TypeAlias = Sequence[int] | AudioPrompt
+
+
+class ModelServer:
+    def __init__(
+        self,
+        settings: RemoteSettings,
+        stage: str,
+        tokens: LlmTokenizer,
+        size: int,
+        stops: Sequence[int],
+    ) -> None:
+        """`stage` is `asr` or `mt`. `size` is the vocabulary's, and `stops` end a completion."""
+        self._client = client = JsonClient(settings, stage)
+        self._stage, self._tokens, self._size, self._stops = stage, tokens, size, stops
+        self._trial: CompletionRequest | None = None
         with self._starting():
-            listed = {str(entry["id"]): entry for entry in connection.ask("/v1/models")["data"]}
-            name = self._choose(list(listed), model)
+            listed = {str(entry["id"]): entry for entry in client.ask("/v1/models")["data"]}
+            name = self._choose(list(listed), tokens.name)
             is_llama = listed[name].get("owned_by") == "llamacpp"
             window = listed[name].get("max_model_len") or listed[name].get("meta", {}).get("n_ctx")
             self.window = int(window) if window else None  # tokens, of prompt and answer together
-        self._dialect: Dialect = (Llama if is_llama else Vllm)(connection, name)
+        self._dialect: Dialect = (LlamaDialect if is_llama else VllmDialect)(client, name)
         self.title = self._dialect.title
 
-    def check(self, tokenizer: Tokenizer, question: Question) -> None:
-        """Tokens travel as ids, so another model's would come out as nonsense and not as errors."""
+    def check(self, prompt: ServerPrompt) -> None:
+        """Compare the tokenizers, and send a trial request.
+
+        Tokens travel as ids, so another model would give nonsense and no error.
+        """
+        trial = CompletionRequest(prompt, 1, self._stops)
         with self._starting():
             try:
                 theirs = self._dialect.tokenize(_SAMPLE)
@@ -47,29 +66,32 @@ class Server:
                 if refusal.status != 404:  # a router may pass on only the completions
                     raise
             else:
-                if theirs != tokenizer.encode(_SAMPLE, add_special_tokens=False).ids:
+                if theirs != self._tokens.encode(_SAMPLE):
                     raise ModelError(
-                        f"the server at {self._stage}.remote.url does not run {self._model}: its "
-                        f"tokens differ. Set {self._stage}.model to the model that it runs"
+                        f"the server at {self._stage}.remote.url does not run {self._tokens.name}: "
+                        f"its tokens differ. Set {self._stage}.model to the model that it runs"
                     )
-            self._run(replace(question, extra_s=_WARM_UP_S))
-        self._trial = question
+            self._run(replace(trial, extra_s=_WARM_UP_S))
+        self._trial = trial
 
-    def run(self, question: Question, size: int) -> Calls[Run]:
-        """`size` is that of the vocabulary."""
-        probe = partial(self._run, self._trial or question)
-        places = yield RemoteCall(self._run, question, self._connection.settings, probe)
-        if places is None:
-            return [(Prediction.among({}, size), None)]  # which ends the draft where it stands
-        return ((Prediction.among(place.likeliest, size), place.token) for place in places)
+    def complete(self, prompt: ServerPrompt | None, max_tokens: int) -> Calls[Run]:
+        """With no prompt, or if the request is given up, the draft ends where it stands."""
+        generated = None
+        if prompt is not None:
+            request = CompletionRequest(prompt, max_tokens, self._stops)
+            probe = partial(self._run, self._trial or request)
+            generated = yield RemoteCall(self._run, request, self._client.settings, probe)
+        if generated is None:
+            return [(Prediction.among({}, self._size), None)]
+        return ((Prediction.among(x.likeliest, self._size), x.token) for x in generated)
 
-    def _run(self, question: Question) -> list[Place]:
-        with self._connection.reading():
-            first, *others = self._dialect.run(question)
+    def _run(self, request: CompletionRequest) -> list[GeneratedToken]:
+        with self._client.reading():
+            first, *others = self._dialect.run(request)
         return [first, *others]
 
     def _choose(self, names: Sequence[str], model: str) -> str:
-        wanted = self._connection.settings.model
+        wanted = self._client.settings.model
         if (wanted or model) in names:
             return wanted or model
         if len(names) == 1 and not wanted:
@@ -80,14 +102,25 @@ class Server:
 
     @contextmanager
     def _starting(self) -> Iterator[None]:
-        """A server that has never answered is more likely misnamed than down."""
+        """Make an outage an error: a server that has never answered is probably misnamed."""
         try:
-            with self._connection.reading():
+            with self._client.reading():
                 yield
         except OutageError as error:
             # The address goes only to the log, since the error may end up before viewers.
-            _log.warning("%s.remote.url is %s", self._stage, self._connection.settings.url)
+            _log.warning("%s.remote.url is %s", self._stage, self._client.settings.url)
             raise ModelError(
                 f"the server at {self._stage}.remote.url is not answering ({error}). "
                 "Start it first, or check the address"
             ) from None
+
+
+@dataclass(frozen=True)
+class RemoteDecoder:
+    """A decoder over one fixed input. `prompt_for` joins that input and the forced tokens."""
+
+    server: ModelServer
+    prompt_for: Callable[[Sequence[int]], ServerPrompt | None]
+
+    def run(self, tokens: Sequence[int], most: int) -> Calls[Run]:
+        return self.server.complete(self.prompt_for(tokens), most)

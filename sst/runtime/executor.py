@@ -4,21 +4,26 @@ import ctypes.util
 import hashlib
 import inspect
 import os
-from collections.abc import Mapping
+import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from sst.errors import ConfigError, ModelError
+from sst.errors import ConfigError, ModelError, needs_extra
 from sst.runtime.calls import Program
 from sst.runtime.onnx_session import OnnxSession
-from sst.runtime.ops import Array, Network, Precision, Weights
+from sst.runtime.ops import Network, Precision, Weights
 
 _MOST_THREADS = 4  # the calls are small, and gain nothing from more
 _LARGE_CARD = 11 * 2**30  # bytes, which a 12 GB card has
+_UNFINISHED = ".partial"
 
 
 @dataclass(frozen=True)
@@ -28,15 +33,18 @@ class Runtime:
 
     @classmethod
     def choose(cls, device: str, threads: int) -> "Runtime":
+        """`auto` takes CUDA only if PyTorch is installed and finds a card."""
         if device != "cpu" and _has_cuda():
             return cls("cuda", threads)
         if device == "cuda":
+            with needs_extra("torch", "device 'cuda'"):
+                import_module("torch")
             raise ConfigError("device is 'cuda', but PyTorch finds no CUDA device here")
         return cls("cpu", threads or max(min((os.cpu_count() or 1) // 2, _MOST_THREADS), 1))
 
     @property
     def hardware(self) -> str:
-        """For the catalogue: a card too small for two large models gets those of a CPU."""
+        """The device to choose models for. A card too small for two large ones counts as a CPU."""
         if self.device != "cuda":
             return self.device
         import torch
@@ -44,7 +52,7 @@ class Runtime:
         return "cuda" if torch.cuda.get_device_properties(0).total_memory >= _LARGE_CARD else "cpu"
 
     def programs(self, weights: Weights, precision: Precision, *networks: Network) -> list[Program]:
-        """`precision` is that of the CPU."""
+        """A callable for each network. `precision` applies only on the CPU."""
         if self.device == "cuda":
             from sst.runtime.torch_ops import TorchOps
 
@@ -53,13 +61,12 @@ class Runtime:
         version = f"{weights.fingerprint()}:{precision}"
         paths = [_compiled_path(network, weights.name, version) for network in networks]
         for network, path in zip(networks, paths, strict=True):
-            if not path.exists():
-                _compile(network, weights, precision, path)
+            build_once(path, partial(_compile, network, weights, precision))
         return [OnnxSession(path, self.threads) for path in paths]
 
 
 def _compiled_path(network: Network, model: str, version: str) -> Path:
-    """It changes with the weights, and with the code that the graph is traced from."""
+    """The path changes with the weights, and with the code that the graph is traced from."""
     digest, source = hashlib.sha256(version.encode()), Path(inspect.getfile(network))
     for code in (source, source.with_name("gate.py"), Path(__file__).with_name("onnx_ops.py")):
         digest.update(code.read_bytes())
@@ -67,25 +74,38 @@ def _compiled_path(network: Network, model: str, version: str) -> Path:
     return user_cache_path("sst", appauthor=False) / "compiled" / name
 
 
-def _compile(
-    network: Network, weights: Mapping[str, Array], precision: Precision, path: Path
-) -> None:
+def _compile(network: Network, weights: Weights, precision: Precision, out: Path) -> None:
     from sst.runtime.onnx_ops import trace
 
+    out.write_bytes(trace(network, weights, precision).SerializeToString())
+
+
+def build_once(path: Path, build: Callable[[Path], None]) -> Path:
+    """Have `build` write a compiled model, a file or a folder, unless `path` already holds it.
+
+    It appears whole or not at all. A cache folder has one lock, since a build can take gigabytes.
+    """
+    if path.exists():
+        return path
+    cache = path.parent
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_name("lock")):
-            if not path.exists():  # another process may have held the lock to make it
-                unfinished = path.with_suffix(".partial")
-                unfinished.write_bytes(trace(network, weights, precision).SerializeToString())
-                unfinished.replace(path)
+        cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(cache / "lock"):
+            if not path.exists():  # another process may have held the lock to build it
+                for abandoned in cache.glob(f"*{_UNFINISHED}"):
+                    shutil.rmtree(abandoned, ignore_errors=True)
+                with TemporaryDirectory(_UNFINISHED, dir=cache) as scratch:
+                    build(Path(scratch, "model"))
+                    Path(scratch, "model").rename(path)
     except OSError as error:
-        raise ModelError(f"cannot keep the compiled model in {path.parent}: {error}") from None
+        raise ModelError(f"cannot keep the compiled model in {cache}: {error}") from None
+    return path
 
 
 def _has_cuda() -> bool:
     # Importing PyTorch costs seconds and memory, so ask it only where there is a driver.
-    if not (ctypes.util.find_library("cuda") or ctypes.util.find_library("nvcuda")):
+    has_driver = ctypes.util.find_library("cuda") or ctypes.util.find_library("nvcuda")
+    if not (has_driver and find_spec("torch")):
         return False
     import torch
 

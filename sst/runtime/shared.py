@@ -1,4 +1,4 @@
-"""Things that are slow to load, made once and shared between threads."""
+"""A cache of things that are slow to load, such as models, which threads can share."""
 
 from collections.abc import Callable, Hashable
 from functools import partial
@@ -9,18 +9,18 @@ T = TypeVar("T")
 
 
 class Shared:
-    """Each thing has a lock of its own, so a download delays only those who want that model."""
+    """Each entry has its own lock, so a download delays only the callers who want that model."""
 
     def __init__(self) -> None:
         self._made: dict[Hashable, Any] = {}
         self._making: dict[Hashable, Lock] = {}
 
     def __call__(self, make: Callable[..., T], *arguments: Hashable) -> T:
-        """`make(*arguments)`, or what it gave before."""
+        """`make(*arguments)`, or its cached result."""
         return self.keyed((make, *arguments), partial(make, *arguments))
 
     def keyed(self, key: Hashable, make: Callable[[], T]) -> T:
-        """A failure is not kept: the next caller tries again."""
+        """A failure is not cached: the next caller tries again."""
         with self._making.setdefault(key, Lock()):
             if key not in self._made:
                 self._made[key] = make()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,9 +12,10 @@ from torch.nn import functional
 
 from sst.errors import ModelError
 from sst.models.adapter import Adapter
+from sst.models.llm import save_merged
 from sst.train.loop import Lesson
 
-_PACE, _PACE_WIDTH = 0.012, 1024  # a narrower layer takes longer steps
+_LEARNING_RATE, _RATE_WIDTH = 0.012, 1024  # a narrower layer takes longer steps
 
 
 class PretrainedStudent:
@@ -26,13 +28,13 @@ class PretrainedStudent:
         for name, layer in model.named_modules():
             if isinstance(layer, nn.Linear) and re.search(layers, name):
                 outputs, inputs = layer.weight.shape
-                pace = _PACE * (_PACE_WIDTH / inputs) ** 0.5
+                rate = _LEARNING_RATE * (_RATE_WIDTH / inputs) ** 0.5
                 a = torch.randn(rank, inputs, generator=random) * inputs**-0.5
                 b, spread = torch.zeros(outputs, rank), layer.weight.float().std().item()
                 for half, start, size in (("a", a, inputs**-0.5), ("b", b, spread)):
                     key = f"{name}.lora_{half}"
                     self.learned[key] = start.to(layer.weight.device).requires_grad_()
-                    self.rates[key] = pace * size
+                    self.rates[key] = rate * size
                 layer.register_forward_hook(partial(self._adapted, name))
         if not self.learned:
             raise ModelError(f"{type(model).__name__} has no layer that an adapter can tune")
@@ -45,7 +47,7 @@ class PretrainedStudent:
         return output + functional.linear(functional.linear(inputs[0], a), b)
 
 
-def lesson(logits: Tensor, targets: Tensor, ends: Sequence[int]) -> Lesson:
+def wait_or_write_loss(logits: Tensor, targets: Tensor, ends: Sequence[int]) -> Lesson:
     """Cross-entropy in two parts: whether to wait, and which token to write if not.
 
     `logits` is `[positions, vocabulary]`. A target among `ends` means "wait", by any of them.
@@ -59,3 +61,8 @@ def lesson(logits: Tensor, targets: Tensor, ends: Sequence[int]) -> Lesson:
     gate = functional.binary_cross_entropy_with_logits(odds, waits.float(), reduction="none")
     words = (writing - logits.gather(1, targets[:, None])[:, 0])[~waits]
     return Lesson(words if len(words) else logits.new_zeros(1), gate)
+
+
+def save_for_server(model: str, out: Path, key_mapping: Mapping[str, str] | None = None) -> None:
+    """Write `out/merged`. The adapter is read back, so it is rounded as it would be in process."""
+    save_merged(model, Adapter.load(out), out / "merged", key_mapping)

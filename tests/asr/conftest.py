@@ -22,6 +22,21 @@ def babble():
     return make
 
 
+@pytest.fixture
+def batch_sizes(monkeypatch):
+    """`batch_sizes(backend)` gives a list that collects the size of each of its later passes."""
+
+    def watch(backend):
+        batcher, sizes = backend.runner.batcher, []
+        run = batcher.run_batch
+        monkeypatch.setattr(
+            batcher, "run_batch", lambda batch: sizes.append(len(batch)) or run(batch)
+        )
+        return sizes
+
+    return watch
+
+
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory, speak):
     from tests.asr.trained_qwen import train

@@ -15,6 +15,8 @@ from sst.train.qwen.labelling import stability
 from tests.asr.scripted import Scripted, transcribing, utter
 from tests.server.conftest import _serving
 
+R2T2 = "netease-youdao/Confucius4-R2T2"
+
 
 @pytest.fixture(scope="module")
 def pipeline_for(trained, engines):
@@ -91,9 +93,11 @@ def test_every_cached_step_is_the_uncached_one_across_a_roll(trained, engines, m
     assert max(gap for _, gap in gaps) < 1e-3
 
 
-def test_the_servers_sessions_share_passes_and_get_their_own_words(trained, engines, tmp_path):
+def test_the_servers_sessions_share_passes_and_get_their_own_words(
+    trained, engines, tmp_path, batch_sizes
+):
     settings = sst.load_settings(None, trained.settings)
-    batcher = engines.recogniser(settings.asr, "en").backend.batcher
+    backend = engines.recogniser(settings.asr, "en").backend
     with _serving(tmp_path, engines, workers=1, **trained.settings) as api:
 
         def talk(clip):
@@ -103,26 +107,26 @@ def test_the_servers_sessions_share_passes_and_get_their_own_words(trained, engi
             return [{**event, "wall_s": 0} for event in room.events("source")]
 
         alone = [talk(clip) for clip in trained.clips]
-        passes, requests = batcher.passes, batcher.requests
+        sizes = batch_sizes(backend)
         with ThreadPoolExecutor(4) as threads:
             assert list(threads.map(talk, trained.clips)) == alone
     assert ["".join(x["text"] for x in said) for said in alone] == [x[1] for x in trained.clips]
-    assert batcher.passes - passes < batcher.requests - requests
+    assert max(sizes) > 1
 
 
-def test_only_the_name_tells_r2t2_from_the_plain_model(tiny, tmp_path, engines, caplog):
+def test_r2t2_is_known_by_its_hub_name_and_not_by_a_folders(tiny, tmp_path, engines, monkeypatch):
     def prepared(model, **values):
         settings = sst.load_settings(None, {"asr.model": str(model), **values})
         asr, _ = engines.recogniser(settings.asr, "en").prepare("en", settings.asr, "balanced")
         return asr.step_ms, asr.rollback
 
     assert prepared(tiny) == (2000, 5)
-    assert "licence" not in caplog.text.lower()
-    assert prepared(shutil.copytree(tiny, tmp_path / "r2t2-trials" / "plain")) == (2000, 5)
-    r2t2 = shutil.copytree(tiny, tmp_path / "Confucius4-R2T2")
-    assert prepared(r2t2) == (160, 1)
-    assert "NetEase Youdao" in caplog.text
-    assert prepared(r2t2, **{"asr.step_ms": 320}) == (320, 1)
+    copy = shutil.copytree(tiny, tmp_path / R2T2)
+    assert prepared(copy) == (2000, 5)
+    assert prepared(copy, **{"asr.step_ms": 160, "asr.rollback": 1}) == (160, 1)
+    monkeypatch.chdir(tmp_path)  # the hub name now finds the copy
+    assert prepared(R2T2) == (160, 1)
+    assert prepared(R2T2, **{"asr.step_ms": 320}) == (320, 1)
 
 
 def test_whisper_says_that_it_has_no_hotwords(engines):

@@ -12,8 +12,7 @@ from safetensors.torch import load_file, save_file
 from transformers import Qwen3ASRFeatureExtractor
 
 import sst
-from sst.asr.qwen.checkpoint import KEY_MAPPING, load_network
-from sst.asr.qwen.local import LocalBackend
+from sst.asr.qwen.local import KEY_MAPPING, LocalBackend, load_network
 from sst.asr.qwen.tokens import QwenTokens
 from sst.models.adapter import Adapter
 from sst.models.llm import save_merged
@@ -75,7 +74,7 @@ def test_only_what_has_changed_is_computed_again(tiny, tokens, babble):
     np.testing.assert_allclose(kept, log_probs(backend.listen(""), samples), atol=1e-4)
 
 
-def test_streams_in_one_pass_get_what_each_gets_alone(backend, babble):
+def test_streams_in_one_pass_get_what_each_gets_alone(backend, babble, batch_sizes):
     def steps(seed, seconds):
         listener, samples = backend.listen("x" * seed), babble(seconds + 1, seed)
         ends = range(round(seconds * 16000), len(samples), 2560)
@@ -83,10 +82,10 @@ def test_streams_in_one_pass_get_what_each_gets_alone(backend, babble):
 
     streams = [(0, 0.3), (1, 2.5), (2, 7.7), (3, 11)]
     alone = [steps(*stream) for stream in streams]
-    passes, requests = backend.batcher.passes, backend.batcher.requests
+    sizes = batch_sizes(backend)
     with ThreadPoolExecutor(len(streams)) as threads:
         together = list(threads.map(lambda stream: steps(*stream), streams))
-    assert backend.batcher.passes - passes < backend.batcher.requests - requests
+    assert max(sizes) > 1
     for one, other in zip(alone, together, strict=True):
         np.testing.assert_allclose(one, other, atol=1e-4)
 

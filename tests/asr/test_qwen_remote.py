@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 import sst
+from sst.audio.synthesis import write_wav
 from sst.runtime.calls import complete
 from tests.remote.stand_in import Recognising, merge
 from tests.remote.watching import check_whole, codes, lines_of, until_back
+from tests.runtime.without_extras import run_without_extras
 
 PAUSE = np.zeros(24_000, np.float32)
 
@@ -100,3 +102,11 @@ def test_a_server_names_the_language_too(trained, server, engines):
     for language, _, samples in trained.clips[1:3]:
         scores = complete(engine.identify(samples, ("en", "zh")))
         assert max(scores, key=scores.get) == language
+
+
+def test_a_client_needs_neither_pytorch_nor_transformers(trained, server, tmp_path):
+    _, text, samples = trained.clips[0]
+    write_wav(tmp_path / "talk.wav", np.concatenate([PAUSE[:8000], samples, PAUSE]))
+    options = [f"--set={key}={x}" for key, x in (trained.settings | server.overrides()).items()]
+    done = run_without_extras("translate", tmp_path / "talk.wav", "--from", "en", *options)
+    assert text in done.stdout, done.stderr

@@ -8,9 +8,8 @@ from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 import sst
-from sst.asr.qwen.budget import Budget
 from sst.asr.qwen.recogniser import QwenRecogniser
-from sst.asr.qwen.text import is_repeating
+from sst.asr.qwen.stream import TokenBudget, is_repeating
 from sst.asr.qwen.tokens import QwenTokens
 from sst.runtime.calls import complete
 from tests.asr.scripted import RATE, Scripted, reciting, transcribing, utter
@@ -130,7 +129,7 @@ def test_the_budget_paces_a_model_that_runs_ahead_and_stalls_no_long_word(listen
 
 
 def test_the_budget_follows_r2t2():
-    budget, seen = Budget(2560, 2560), []
+    budget, seen = TokenBudget(2560, 2560), []
     for has_committed, said in [(True, "a"), *[(False, "a")] * 5, (True, "a"), (True, "好。")]:
         seen.append(budget.tokens)
         budget.after_step(has_committed, said)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sst
-from sst.asr.qwen.context import MOST_CHARACTERS, Context
+from sst.asr.qwen.prefix import MOST_CHARACTERS, PromptTerms
 from sst.asr.qwen.recogniser import QwenRecogniser
 from sst.asr.qwen.tokens import QwenTokens
 from sst.runtime.calls import complete
@@ -79,7 +79,7 @@ def test_the_context_follows_edits(hear):
 
 def test_a_large_glossary_gives_its_first_terms():
     terms = [f"term{number}" for number in range(20_000)]
-    listed = Context(terms, spaced=True).text
+    listed = PromptTerms(terms, spaced=True).text
     assert MOST_CHARACTERS - 10 < len(listed) <= MOST_CHARACTERS
     assert listed.split(", ") == terms[: listed.count(",") + 1]
 

@@ -113,25 +113,25 @@ def flan(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def converted_models(monkeypatch, tmp_path_factory):
     """The tests' own cache of converted models."""
-    from sst.mt.ct2 import cache
+    from sst.mt import ct2
 
     root = tmp_path_factory.getbasetemp() / "sst-cache"
-    monkeypatch.setattr(cache, "user_cache_path", lambda *_, **__: root)
+    monkeypatch.setattr(ct2, "user_cache_path", lambda *_, **__: root)
     return root / "converted"
 
 
 @pytest.fixture
 def convert_here(monkeypatch):
     """Spares a test the converter's own process. Gives the names of the models converted."""
-    from sst.mt.ct2 import cache, converter
+    from sst.mt import ct2, ct2_converter
 
     names = []
 
     def convert(model, folder, out):
         names.append(model)
-        converter.convert(str(folder), str(out))
+        ct2_converter.convert(str(folder), str(out))
 
-    monkeypatch.setattr(cache, "_convert", convert)
+    monkeypatch.setattr(ct2, "_convert", convert)
     return names
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import sst
 from sst.languages import is_spaced
-from sst.mt.ct2.engine import Ct2Engine
+from sst.mt.ct2 import Ct2Engine
 from sst.stable.units import split_units
 
 pytestmark = pytest.mark.usefixtures("convert_here")

@@ -8,8 +8,8 @@ import pytest
 
 import sst
 from sst.cascade import Engines
-from sst.mt.ct2 import cache, converter
-from sst.mt.ct2.model import Ct2Model
+from sst.mt import ct2, ct2_converter
+from sst.mt.ct2 import Ct2Model
 from sst.runtime.calls import complete
 
 
@@ -36,7 +36,7 @@ def test_probabilities_are_those_of_transformers(
 
     folder, text = copy_of(request.getfixturevalue(family)), "Good morning, and thank you"
     monkeypatch.setattr(
-        cache, "_convert", lambda _, path, out: converter.convert(str(path), str(out), "float32")
+        ct2, "_convert", lambda _, path, out: ct2_converter.convert(str(path), str(out), "float32")
     )
     decoder, _ = complete(engine_for(folder).begin(()).read(text, closed=False))
     predictions, written = zip(*complete(decoder.run(forced, 4)), strict=True)

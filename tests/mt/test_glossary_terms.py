@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 import sst
 from sst.assist.glossary import Glossary
 from sst.assist.terms import Terms
-from sst.mt.causal.engine import CausalEngine
+from sst.mt.causal import CausalEngine
 from sst.mt.stream import Translation
 from sst.mt.t5 import T5Engine
 from sst.runtime.calls import complete
 from sst.stable.units import split_units
-from tests.causal import tiny_llm
+from tests.mt import tiny_llm
 
 # No model would choose these equivalents by itself.
 PAIRS = {"supervisory board": "Kontrollrat", "heat pump": "Heizwandler", "child": "Sprössling"}

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.causal import tiny_llm
+from tests.mt import tiny_llm
 from tests.remote.stand_in import Translating
 
 

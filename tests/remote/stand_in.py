@@ -15,14 +15,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 
 from sst.models.adapter import Adapter
-from sst.models.llm import load_tokenizer, save_merged
+from sst.models.llm import save_merged
 from sst.runtime.calls import complete
 from sst.runtime.executor import Runtime
 
 
 def merge(trained, folder):
     """The tiny Qwen3-ASR with its adapter in its weights, as a server needs it."""
-    from sst.asr.qwen.checkpoint import KEY_MAPPING
+    from sst.asr.qwen.local import KEY_MAPPING
 
     save_merged(str(trained.model), Adapter.load(trained.adapter), folder, KEY_MAPPING)
     return folder
@@ -30,7 +30,9 @@ def merge(trained, folder):
 
 class StandIn:
     def __init__(self, model):
-        self.model, self.chat = model, load_tokenizer(model)
+        from transformers import AutoTokenizer
+
+        self.model, self.chat = model, AutoTokenizer.from_pretrained(model)  # as vLLM does
         self.key = self.template = None
         self.failures = []  # statuses to answer with, one a request
         self.dies_after = None  # that many more runs
@@ -94,13 +96,15 @@ class Translating(StandIn):
     stage = "mt"
 
     def __init__(self, model):
-        from sst.mt.causal.local import LocalBackend
+        from transformers import AutoModelForCausalLM
 
-        self._backend = LocalBackend(model, "none", Runtime("cpu", 1))
+        from sst.models.llm_runner import LlmRunner
+
+        self._runner = LlmRunner(AutoModelForCausalLM.from_pretrained(model), 1)
         super().__init__(model)
 
     def complete(self, body):
-        top = list(self.greedy(self._backend.begin()(body["prompt"]), [], body, body["logprobs"]))
+        top = list(self.greedy(self._runner.stream()(body["prompt"]), [], body, body["logprobs"]))
         logprobs = {"tokens": [next(iter(place)) for place in top], "top_logprobs": top}
         return 200, {"choices": [{"logprobs": logprobs}]}
 

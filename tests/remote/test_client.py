@@ -6,7 +6,10 @@ import pytest
 
 import sst
 from sst.cli.main import main
-from tests.causal import tiny_llm
+from sst.models.llm_tokenizer import LlmTokenizer
+from sst.remote.server import ModelServer
+from tests.mt import tiny_llm
+from tests.runtime.without_extras import run_without_extras
 
 TALK = ["We have sold the house.", "They have built the boat."]
 KEY = "sk-very-secret"
@@ -110,3 +113,18 @@ def test_a_server_that_is_not_there_is_named(llm, tmp_path, capsys, caplog):
     error = capsys.readouterr().err.splitlines()[-1]
     assert "the server at mt.remote.url is not answering" in error
     assert (llm.url in error, llm.url in caplog.text) == (False, True)
+
+
+def test_vllm_is_sent_only_the_first_few_stop_tokens(llm):
+    sent, answer = [], llm.complete
+    llm.complete = lambda body: sent.append(body["stop_token_ids"]) or answer(body)
+    settings = sst.load_settings(None, llm.overrides()).mt.remote
+    ModelServer(settings, "mt", LlmTokenizer(llm.model), 300, range(300)).check([5])
+    assert sent == [list(range(32))]
+
+
+def test_a_client_needs_neither_pytorch_nor_transformers(llm, tmp_path):
+    (tmp_path / "talk.txt").write_text(TALK[0])
+    command = ["translate-text", tmp_path / "talk.txt", "--from", "en", "--to", "de"]
+    done = run_without_extras(*command, *(f"--set={k}={x}" for k, x in llm.overrides().items()))
+    assert "Wir haben das Haus verkauft." in done.stdout, done.stderr

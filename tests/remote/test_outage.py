@@ -9,7 +9,7 @@ import pytest
 
 import sst
 from sst.cli.main import main
-from tests.causal.tiny_llm import german
+from tests.mt.tiny_llm import german
 from tests.remote.watching import check_whole, codes, lines_of, until_back
 from tests.server.conftest import _serving
 from tests.server.programs import PATIENCE_S, wait_until

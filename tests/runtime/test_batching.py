@@ -1,9 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import copy_context
 from threading import Event
 
 import pytest
 
-from sst.runtime.batching import Batcher
+from sst.runtime.calls import Batcher, while_idle
 from tests.server.programs import wait_until
 
 
@@ -45,3 +47,17 @@ def test_a_failed_pass_fails_only_its_own_callers():
         with pytest.raises(ZeroDivisionError):
             answer.result()
     assert (first.result(), batcher(3)) == (-0.5, 1)
+
+
+def test_a_pass_holds_its_worker_so_that_the_server_sees_it_stall():
+    lent = []
+
+    @contextmanager
+    def lend():
+        lent.append(True)
+        yield
+        lent.pop()
+
+    context = copy_context()
+    context.run(while_idle.set, lend)
+    assert context.run(Batcher(lambda requests: [bool(lent)]), None) is False

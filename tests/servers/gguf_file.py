@@ -7,7 +7,7 @@ import gguf
 import torch
 from safetensors.torch import load_file
 
-from sst.models.llm import load_tokenizer
+from sst.models.llm_tokenizer import LlmTokenizer
 
 _POSITIONS = 1500  # of the audio encoder's table
 
@@ -47,7 +47,7 @@ def _write_decoder(folder, path, architecture, splitter, config, tensors):
     writer.add_layer_norm_rms_eps(config.get("rms_norm_eps", 1e-6))
     writer.add_rope_freq_base(config["rope_theta"])
 
-    tokenizer = load_tokenizer(str(folder)).backend_tokenizer
+    tokenizer = LlmTokenizer(str(folder)).tokenizer
     added, size = tokenizer.get_added_tokens_decoder(), config["vocab_size"]
     tokens = [tokenizer.id_to_token(index) or f"[PAD{index}]" for index in range(size)]
     kinds = [gguf.TokenType.CONTROL if i in added else gguf.TokenType.NORMAL for i in range(size)]

@@ -60,7 +60,7 @@ class TestRecognition:
             yield trained.settings, trained.settings | server.overrides("asr", trained.model)
 
     def test_delta_is_that_of_the_model_in_process(self, trained, sides):
-        from sst.asr.qwen.decoding import transcribing
+        from sst.asr.qwen.tokens import transcribing
 
         engines, found = Engines(), []
         both = [engines.recogniser(sst.load_settings(None, side).asr) for side in sides]

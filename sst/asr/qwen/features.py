@@ -26,7 +26,7 @@ def blocks(mel: Array) -> list[Array]:
 
 
 class Features:
-    """Of a window that only ever grows."""
+    """The features of a growing window. Frames that can no longer change are cached."""
 
     def __init__(self) -> None:
         self._settled = np.zeros((0, BANDS), np.float32)

@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from sst.asr.qwen.decoding import Backend, weigh
 from sst.asr.qwen.stream import CLOSING_SILENCE, WINDOW, QwenRecognition
-from sst.asr.qwen.tokens import LANGUAGES, QwenTokens
+from sst.asr.qwen.tokens import LANGUAGES, QwenBackend, QwenTokens, score_headers
 from sst.audio import Samples
 from sst.config import AsrSettings, Latency, RemoteSettings
-from sst.errors import ConfigError
+from sst.errors import ConfigError, needs_extra
 from sst.events import SessionWarning
-from sst.models.catalogue import is_called
 from sst.models.llm import chosen_adapter
 from sst.runtime.calls import Calls
 from sst.runtime.executor import Runtime
 
+# Its files look like those of any Qwen3-ASR, so only its hub name says that it was tuned to wait.
+_R2T2 = "netease-youdao/Confucius4-R2T2"
 _LONGEST_STEP_MS = 2000
 _TUNED: dict[str, Any] = {
     "check_language": False,
@@ -47,7 +47,7 @@ class QwenRecogniser:
     def __init__(
         self,
         tokens: QwenTokens,
-        backend: Backend,
+        backend: QwenBackend,
         name: str,
         is_tuned: bool,
         has_adapter: bool = False,
@@ -79,29 +79,25 @@ class QwenRecogniser:
     def identify(
         self, samples: Samples, languages: Sequence[str], expected: str | None = None
     ) -> Calls[dict[str, float]]:
-        """With no context, which could lean towards its own language."""
+        """It uses no hotwords, which could pull the answer towards their own language."""
         headers = {language: self.tokens.header(language) for language in languages or LANGUAGES}
         finished = np.pad(samples[:WINDOW], (0, CLOSING_SILENCE))
-        return weigh(self.backend.listen("").hear(finished), headers)
+        return score_headers(self.backend.listen("").hear(finished), headers)
 
 
 def load(model: str, adapter: str, remote: RemoteSettings, runtime: Runtime) -> QwenRecogniser:
     """With a server, `adapter` only says that the server's weights have it merged in."""
     tokens, found = QwenTokens(model), chosen_adapter(adapter)
-    backend: Backend
+    backend: QwenBackend
     if remote.url:
         from sst.asr.qwen.remote import RemoteBackend
 
         backend = RemoteBackend(tokens, remote)
     else:
-        import torch
+        with needs_extra("torch", f"running {model} in process"):
+            from sst.asr.qwen.local import LocalBackend, load_network
 
-        from sst.asr.qwen.checkpoint import load_network
-        from sst.asr.qwen.local import LocalBackend
-
-        if runtime.threads:
-            torch.set_num_threads(runtime.threads)
-        backend = LocalBackend(tokens, load_network(model, found, runtime.device))
+        backend = LocalBackend(tokens, load_network(model, found, runtime.device), runtime.threads)
     name = f"{model}+{found.fingerprint()}" if found else model
-    is_r2t2 = is_called(model, "R2T2")  # its config is that of Qwen3-ASR, so only its name tells
-    return QwenRecogniser(tokens, backend, name, is_r2t2 or bool(found), bool(found))
+    is_tuned = found is not None or model.lower() == _R2T2.lower()
+    return QwenRecogniser(tokens, backend, name, is_tuned, found is not None)

@@ -3,35 +3,33 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sst import remote
+from sst.asr.qwen.tokens import QwenTokens
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.resample import to_wav
 from sst.config import RemoteSettings
 from sst.errors import ModelError, ServerError
-from sst.remote.dialect import Question, Speech
-from sst.remote.server import Server
-from sst.runtime.calls import Calls
-from sst.stable.decoder import Prediction, Run
-
-if TYPE_CHECKING:
-    from sst.asr.qwen.tokens import QwenTokens
+from sst.remote.dialects import AudioPrompt
+from sst.remote.server import ModelServer, RemoteDecoder
 
 TEMPLATE = Path(remote.__file__).with_name("qwen3_asr.jinja")
 
 
 class RemoteBackend:
-    def __init__(self, tokens: "QwenTokens", settings: RemoteSettings) -> None:
-        self._tokens, self._server = tokens, Server(settings, "asr", tokens.name)
+    def __init__(self, tokens: QwenTokens, settings: RemoteSettings) -> None:
+        # No completion is needed past the end of a header.
+        stops = list(dict.fromkeys([*tokens.eos, tokens.text_start, *tokens.ends]))
+        self._tokens = tokens
+        self._server = ModelServer(settings, "asr", tokens, len(tokens.spellings), stops)
         self.description = self._server.title
         silence = _wav(np.zeros(SAMPLE_RATE, np.float32))
-        trial = Speech("", silence, tokens.text(tokens.header("en")))
         try:
-            self._server.check(tokens.tokenizer, Question(trial, 1, tokens.eos))
+            self._server.check(AudioPrompt("", silence, tokens.text(tokens.header("en"))))
         except ServerError as error:
             if error.status != 400:
                 raise
@@ -46,31 +44,22 @@ class RemoteBackend:
 
 @dataclass(frozen=True)
 class RemoteListener:
-    server: Server
-    tokens: "QwenTokens"
+    server: ModelServer
+    tokens: QwenTokens
     context: str
 
-    def hear(self, samples: Samples) -> "RemoteDecoder":
-        return RemoteDecoder(self, _wav(samples))
+    def hear(self, samples: Samples) -> RemoteDecoder:
+        return RemoteDecoder(self.server, partial(self._prompt, _wav(samples)))
 
-
-@dataclass(frozen=True)
-class RemoteDecoder:
-    listener: RemoteListener
-    wav: str
-
-    def run(self, tokens: Sequence[int], most: int) -> Calls[Run]:
-        """Beside audio a server takes only text, which it cuts into tokens anew."""
-        known, size = self.listener.tokens, len(self.listener.tokens.spellings)
+    def _prompt(self, wav: str, forced: Sequence[int]) -> AudioPrompt | None:
+        """With audio, a server takes the forced tokens only as text, which it tokenizes again."""
+        tokens = self.tokens
         # The only token without a spelling here is the one that ends the header.
-        start = next((i + 1 for i, token in enumerate(tokens) if not known.spellings[token]), 0)
-        written = known.text(tokens[start:])
+        start = next((i + 1 for i, token in enumerate(forced) if not tokens.spellings[token]), 0)
+        written = tokens.text(forced[start:])
         if written.endswith("\ufffd"):  # half a character, which text cannot hold
-            return [(Prediction.among({}, size), None)]
-        prefix = known.text(tokens[:start]) + known.as_text(written)
-        ends = [*known.ends, known.header(None)[-1]]  # no run is needed past a header's end
-        question = Question(Speech(self.listener.context, self.wav, prefix), most, ends)
-        return (yield from self.listener.server.run(question, size))
+            return None
+        return AudioPrompt(self.context, wav, tokens.text(forced[:start]) + tokens.as_text(written))
 
 
 def _wav(samples: Samples) -> str:

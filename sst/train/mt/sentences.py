@@ -37,12 +37,17 @@ def choose_sentences(paths: Sequence[Path], language: str, count: int, seed: int
 
 
 def set_aside(labelled: list[T], recipe: MtRecipe) -> tuple[list[T], list[T]]:
-    """Those to train on, and a few for validation."""
+    """Split into a training set and a small held-out set."""
     if not labelled:
         raise InputError(f"{recipe.teacher} could translate none of the sentences")
     random.Random(recipe.seed).shuffle(labelled)
     held_out = round(len(labelled) * _VALIDATION_SHARE)
     return labelled[held_out:], labelled[:held_out]
+
+
+def count_sentences(training: Sequence[T], held_out: Sequence[T]) -> dict[str, int]:
+    """What an adapter's card says of its data."""
+    return {"sentences": len(training), "held_out_sentences": len(held_out)}
 
 
 def _files(path: Path, language: str) -> list[Path]:

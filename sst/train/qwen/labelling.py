@@ -8,18 +8,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
+from itertools import accumulate, chain
 from pathlib import Path
 
 import numpy as np
 
-from sst.asr.qwen.decoding import transcribing
 from sst.asr.qwen.recogniser import QwenRecogniser
-from sst.asr.qwen.stream import CLOSING_SILENCE, most_tokens
-from sst.asr.qwen.text import tidied
-from sst.asr.qwen.tokens import is_spaced
+from sst.asr.qwen.stream import CLOSING_SILENCE, most_tokens, tidied
+from sst.asr.qwen.tokens import is_spaced, transcribing
+from sst.asr.timing import ATTENTION_LEAD_S, token_spans
+from sst.asr.whisper.engine import WhisperEngine
+from sst.asr.whisper.listener import Listener
+from sst.audio import SAMPLE_RATE
 from sst.models.hub import fetch_model, stamp, weight_files
-from sst.models.mel import HOP
+from sst.models.mel import FRAME, HOP
 from sst.runtime.calls import complete
+from sst.runtime.executor import Runtime
 from sst.runtime.ops import Array
 from sst.stable.draft import write_draft
 from sst.stable.labels import common_prefix
@@ -27,14 +31,13 @@ from sst.train.asr.clips import Clip
 from sst.train.asr.labelling import agrees
 from sst.train.cache import Record, cached
 from sst.train.progress import progress
-from sst.train.qwen.alignment import Aligner
 
 _CROP_STEP = 16  # mel frames
 _MARGIN = 16  # after a word's end, where no teacher can say that it is stable
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledCrops:
     """Times are in mel frames."""
 
     clip: Clip
@@ -45,19 +48,19 @@ class Labelled:
 
 def label_all(
     teacher: QwenRecogniser, clips: Sequence[Clip], cache: Path, device: str
-) -> list[Labelled]:
+) -> list[LabelledCrops]:
     aligner, labelled = Aligner(device), []
     files = weight_files(fetch_model(teacher.tokens.name))
     version = list(map(stamp, files))
     for clip in progress(clips, "labelling"):
         key = version, clip.language, clip.text, sha256(clip.pcm.data).digest()
         records = cached(cache, key, partial(_label, teacher, aligner, clip))
-        labelled += [Labelled(clip, **record) for record in records.values()]
+        labelled += [LabelledCrops(clip, **record) for record in records.values()]
     return labelled
 
 
-def _label(teacher: QwenRecogniser, aligner: Aligner, clip: Clip) -> dict[int, Record]:
-    """The teacher's wording keeps its case and punctuation. If it mishears, the transcript's."""
+def _label(teacher: QwenRecogniser, aligner: "Aligner", clip: Clip) -> dict[int, Record]:
+    """Use the teacher's text for its punctuation, or the transcript if they disagree."""
     vocabulary, tokens = teacher.tokens.vocabulary(clip.language), _transcribe(teacher, clip)
     is_understood = agrees(vocabulary.text(tokens), clip)
     if not is_understood:
@@ -81,7 +84,7 @@ def _transcribe(teacher: QwenRecogniser, clip: Clip) -> list[int]:
 
 
 def stability(teacher: QwenRecogniser, clip: Clip, tokens: list[int], ended_at: Array) -> Array:
-    """Crop by crop, with what is already stable forced, as it is when the model is served."""
+    """The frame at which each token becomes stable. Stable tokens are forced, as in serving."""
     vocabulary, listener = teacher.tokens.vocabulary(clip.language), teacher.backend.listen("")
     samples, frames = clip.samples(), len(clip.pcm) // HOP
     stable_at, stable = np.full(len(tokens), frames + 1), 0
@@ -97,3 +100,33 @@ def stability(teacher: QwenRecogniser, clip: Clip, tokens: list[int], ended_at: 
             count -= 1
         stable_at[stable:count], stable = crop, count
     return stable_at
+
+
+ALIGNER = "openai/whisper-base"
+
+
+class Aligner:
+    """Finds when each word of a known text is spoken, from Whisper's attention."""
+
+    def __init__(self, device: str) -> None:
+        self._engine = WhisperEngine(ALIGNER, "auto", Runtime.choose(device, 0))
+
+    def spans(self, clip: Clip, words: Sequence[str]) -> Array | None:
+        """Each word's start and end in mel frames, or None if Whisper cannot hold the text."""
+        model = self._engine.model
+        spelt = [model.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
+        tokens = list(chain.from_iterable(spelt))
+        if not all(spelt) or len(model.prompt(clip.language)) + len(tokens) > model.max_tokens:
+            return None
+        decoder = complete(Listener(self._engine, clip.language).hear(clip.samples()))
+        complete(decoder.predict(tokens, []))
+        frames, vocabulary = (
+            token_spans(decoder.watched(len(tokens))),
+            model.vocabulary(clip.language),
+        )
+        spans = [
+            (frames[first, 0], frames[first + vocabulary.spoken_length(word) - 1, 1] + 1)
+            for word, first in zip(spelt, accumulate(map(len, spelt), initial=0), strict=False)
+        ]
+        samples = np.array(spans) * FRAME + round(ATTENTION_LEAD_S * SAMPLE_RATE)
+        return np.asarray(np.minimum(samples, len(clip.pcm)) // HOP)

@@ -1,6 +1,7 @@
 """A Llama that has learnt a scrap of German. Like any untuned model, it finishes every fragment."""
 
 import hashlib
+import inspect
 import random
 from functools import cache
 from itertools import product
@@ -10,10 +11,10 @@ import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
-from sst.mt.causal import prompts
-from sst.mt.causal.tokens import CausalTokens
+from sst.mt import causal
+from sst.mt.causal import CausalTokens
 from sst.mt.protocol import Exchange
-from sst.train.causal.passes import answer_logits
+from sst.train.causal.run import answer_logits
 
 WHO = {"We": "Wir", "They": "Sie"}
 DONE = {"seen": "gesehen", "sold": "verkauft", "built": "gebaut"}
@@ -62,7 +63,7 @@ def build(folder, model_type="llama", template=TEMPLATE, **config):
 @cache
 def translator():
     """Its folder, which is kept between runs."""
-    recipe = Path(__file__).read_bytes() + Path(prompts.__file__).read_bytes()
+    recipe = Path(__file__).read_bytes() + inspect.getsource(causal.Prompts).encode()
     folder = Path(__file__).parents[2] / ".cache" / "tiny-llm"
     folder /= hashlib.sha256(recipe).hexdigest()[:16]
     if not folder.exists():
@@ -76,7 +77,7 @@ def translator():
 
 @torch.enable_grad()
 def _teach(model, tokens):
-    asking, rng = prompts.Prompts(tokens, "chat", "en", "de"), random.Random(0)
+    asking, rng = causal.Prompts(tokens, "chat", "en", "de"), random.Random(0)
     optimiser = torch.optim.AdamW(model.parameters(), 8e-3, (0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.05, _STEPS)
     for step in range(_STEPS):

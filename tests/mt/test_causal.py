@@ -11,13 +11,12 @@ from hypothesis import strategies as st
 import sst
 from sst.cascade import Engines
 from sst.cli.main import main
-from sst.mt.causal.prompts import Prompts
-from sst.mt.causal.tokens import CausalTokens
+from sst.mt.causal import CausalTokens, Prompts
 from sst.mt.protocol import Exchange
 from sst.runtime.calls import complete
-from sst.train.causal.labelling import Teacher
-from tests.causal import tiny_llm
-from tests.causal.tiny_llm import SENTENCES, german
+from sst.train.causal.run import LlmTeacher
+from tests.mt import tiny_llm
+from tests.mt.tiny_llm import SENTENCES, german
 
 TALK = ["We have sold the house.", "They have built the boat.", "We have seen the hotel."]
 EARLIER = [Exchange("One.", "Eins."), Exchange("Two.", "Zwei.")]
@@ -139,7 +138,7 @@ def test_a_stale_eos_in_the_config_is_ignored(tmp_path):
 
 
 def test_labels_stop_where_the_teacher_would_still_change_its_mind(model, tmp_path):
-    (label,) = Teacher(model, "en", "de", "cpu").label(TALK[:1], tmp_path)
+    (label,) = LlmTeacher(model, "en", "de", "cpu").label(TALK[:1], tmp_path)
     assert label.translation == "Wir haben das Haus verkauft."
     # It puts a full stop after "Wir" and "Wir haben", and "verkauft" in place of what follows.
     stable = [label.translation[:count] for count in label.stable]

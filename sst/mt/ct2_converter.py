@@ -1,4 +1,4 @@
-"""Writes a transformers checkpoint in CTranslate2's format: `converter.py FOLDER OUT`.
+"""Writes a transformers checkpoint in CTranslate2's format: `ct2_converter.py FOLDER OUT`.
 
 It runs as a process of its own, so that a server neither pauses for it nor keeps PyTorch loaded.
 """

@@ -1,1 +1,0 @@
-"""Causal language models as translators, in process or on a server."""

@@ -1,1 +1,0 @@
-"""Marian, M2M-100 and T5 on CTranslate2."""
