@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+DEMO_INSTALLED := .venv/.demo-installed
+PIP_INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 CORPUS ?= ../shared/corpus
 WHOLE_ADAPTER ?= .cache/train/t5-small-en-de-whole
 SAMPLE := .cache/demo.wav
@@ -18,18 +20,23 @@ install: $(INSTALLED)
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[demo,dev,eval]'
-	PIP_CONSTRAINT=constraints.txt $(BIN)/sst install-diart
+$(DEMO_INSTALLED): pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP_INSTALL) '.[demo]'
 	$(BIN)/python -m compileall -q sst
 	touch $@
 
-$(SAMPLE): Makefile | $(INSTALLED)
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP_INSTALL) '.[all,dev]'
+	PIP_CONSTRAINT=constraints.txt $(BIN)/sst install-diart
+	$(BIN)/python -m compileall -q sst
+	touch $@ $(DEMO_INSTALLED)
+
+$(SAMPLE): Makefile | $(DEMO_INSTALLED)
 	@mkdir -p $(@D)
 	@$(BIN)/python -c 'import sys; from sst.audio.synthesis import speak, write_wav; \
 		write_wav(sys.argv[1], speak(sys.argv[2], pause_s=0.6))' $@ '$(SAMPLE_TEXT)'
 
-demo: install $(SAMPLE)
+demo: $(DEMO_INSTALLED) $(SAMPLE)
 	$(BIN)/sst translate $(SAMPLE) --from en --to de --realtime
 
 lint: install
@@ -43,8 +50,8 @@ test: export OMP_NUM_THREADS := 1
 test: lint test-speaker-models
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-test-install: install $(SAMPLE)
-	bash tests/install.sh $(BIN)/python $(SAMPLE)
+test-install: install $(SAMPLE) test-speaker-models
+	bash tests/install.sh $(BIN)/python $(SAMPLE) $(SPEAKER_MODELS)
 
 test-comet: export SST_COMET_ENV := $(CURDIR)/.cache/comet
 test-comet: install

@@ -1,35 +1,71 @@
 #!/usr/bin/env bash
-# Installs the last commit from a wheel and from a git URL, and translates a file outside the
-# checkout with each. Usage: install.sh PYTHON SAMPLE. Dependencies are borrowed from PYTHON.
+# Installs the last commit with no extra, from a wheel and from a git URL, each in a new environment
+# outside the checkout. Each must be small, hold no PyTorch, and translate a file; the first serves.
+# Usage: install.sh PYTHON SAMPLE SPEAKER_MODELS, with paths inside the checkout.
 set -euo pipefail
 
+most_mb=650
 checkout=$PWD
 python=$checkout/$1
 sample=$checkout/$2
-site_packages='import sysconfig; print(sysconfig.get_path("purelib"))'
+speaker_models=$checkout/$3
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+server=
+trap '[ -z "$server" ] || kill "$server"; rm -rf "$work"' EXIT
 cd "$work"
+unset PYTHONPATH
 
-install_and_translate() {
-    local venv=$work/$1 requirement=$2
-    "$python" -m venv --without-pip "$venv"
-    "$python" -m pip --python "$venv/bin/python" install --quiet --no-deps "$requirement"
-    local site
-    site=$("$venv/bin/python" -c "$site_packages")
-    # Python reads no .pth file in a borrowed folder, so the editable install stays out of sight.
-    "$python" -c "$site_packages" >"$site/dependencies.pth"
+fail() {
+    echo "$*" >&2
+    exit 1
+}
 
-    git -C "$checkout" ls-tree -r --name-only HEAD sst | while read -r file; do
-        test -f "$site/$file" || { echo "$1: $file was not installed" >&2; exit 1; }
+check_install() {
+    local name=$1 requirement=$2 venv=$work/$1 site size_mb
+    "$python" -m venv "$venv"
+    "$venv/bin/pip" install --quiet --constraint clone/constraints.txt "$requirement"
+    site=$("$venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+
+    git -C clone ls-files sst | while read -r file; do
+        test -f "$site/$file" || fail "$name: $file was not installed"
     done
-    "$venv/bin/sst" translate "$sample" --from en --to de | tee "$1.txt"
-    grep -qi '^\[en\] .*schools' "$1.txt"
-    grep -q '^\[de\] .*Schulen' "$1.txt"
-    echo "$1: ok"
+    "$venv/bin/pip" freeze >"$name.packages"
+    if grep -iE '^(torch|transformers|ctranslate2|triton|nvidia|cuda)' "$name.packages"; then
+        fail "$name: the default install must not bring those packages"
+    fi
+    size_mb=$(du -s --block-size=1MB "$venv" | cut -f1)
+    ((size_mb <= most_mb)) || fail "$name: $size_mb MB is over the limit of $most_mb"
+
+    "$venv/bin/sst" translate "$sample" --from en --to de --format jsonl \
+        --speakers --speaker-models "$speaker_models" >"$name.jsonl"
+    for expected in schools Schulen Speaker01 '"cue"'; do
+        grep -q "$expected" "$name.jsonl" || fail "$name: no event has $expected"
+    done
+    echo "$name: ok, $size_mb MB"
+}
+
+check_server() {
+    local port
+    port=$("$python" -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+    "$work/$1/bin/sst" serve --port "$port" --data data &
+    server=$!
+    for _ in {1..300}; do
+        kill -0 "$server" || { server= && fail "$1: the server stopped"; }
+        if "$python" -c 'import httpx, sys; httpx.get(sys.argv[1], trust_env=False).raise_for_status()' \
+            "http://127.0.0.1:$port/healthz" 2>/dev/null; then
+            kill "$server"
+            wait "$server" || true
+            server=
+            echo "$1: serves"
+            return
+        fi
+        sleep 1
+    done
+    fail "$1: the server never became ready"
 }
 
 git clone --quiet "$checkout" clone
 "$python" -m pip wheel --quiet --no-deps --wheel-dir wheels ./clone
-install_and_translate wheel wheels/*.whl
-install_and_translate git "git+file://$checkout"
+check_install wheel wheels/*.whl
+check_server wheel
+check_install git "git+file://$work/clone"

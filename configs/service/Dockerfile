@@ -3,8 +3,10 @@
 
 FROM python:3.11-slim-bookworm
 
+# For Marian's language pairs, add --build-arg EXTRAS=ct2. pyproject.toml lists the other extras.
+ARG EXTRAS=""
 RUN --mount=type=bind,target=/src,rw \
-    pip install --no-cache-dir --constraint /src/constraints.txt /src
+    pip install --no-cache-dir --constraint /src/constraints.txt "/src${EXTRAS:+[$EXTRAS]}"
 
 RUN useradd --uid 10001 --create-home sst && install -d -o sst -g sst -m 700 /data /cache
 USER sst

@@ -1,7 +1,6 @@
 """Silero's voice activity detector, a block of 32 ms at a time."""
 
 from functools import cache
-from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +16,7 @@ _PEAK_DECAY = 0.5 ** (BLOCK / SAMPLE_RATE / 10)  # halves in ten seconds
 
 @cache
 def _silero() -> OnnxSession:
-    # Importing the package would load PyTorch, and set it to one thread.
-    graph = distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k_op15.onnx")
-    return OnnxSession(Path(str(graph)), threads=1)
+    return OnnxSession(Path(__file__).with_name("silero") / "silero_vad_16k_op15.onnx", threads=1)
 
 
 class Vad:
@@ -30,10 +27,10 @@ class Vad:
         self._peak = 0.0
 
     def probability(self, block: Samples) -> float:
-        """That `block` is speech. Quiet recordings are raised first, or the model misses them."""
+        """The probability that `block` is speech. Quiet audio is amplified, or it is missed."""
         self._peak = max(self._peak * _PEAK_DECAY, float(np.abs(block).max()), _LEVEL / _MOST_GAIN)
         heard = np.concatenate([self._context, block * max(_LEVEL / self._peak, 1.0)])
-        rate = np.array(SAMPLE_RATE)
+        rate = np.array(SAMPLE_RATE, np.int64)
         outputs = self._model({"input": heard[None], "state": self._state, "sr": rate})
         self._state, self._context = outputs["stateN"], heard[-_CONTEXT:]
         return float(outputs["output"][0, 0])
