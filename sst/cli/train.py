@@ -16,6 +16,29 @@ def add_arguments(parser: ArgumentParser) -> None:
     asr.add_argument("data", type=Path, metavar="FOLDER", help="recordings, transcribed or not")
     asr.add_argument("--language", default="en", help="unless the manifest says (default: en)")
     asr.add_argument("--hours", type=_number(float, 0.001, 1000), default=3.0, help="of audio")
+    asr.add_argument(
+        "--weight",
+        type=_named(_number(float, 0, 1000)),
+        action="append",
+        default=[],
+        metavar="FOLDER=N",
+        help="multiplies a subfolder's share of the hours (Whisper)",
+    )
+    asr.add_argument(
+        "--teacher-for",
+        type=_named(str),
+        action="append",
+        default=[],
+        metavar="LANG=MODEL",
+        help="another teacher for one language (Whisper)",
+    )
+    asr.add_argument(
+        "--drills",
+        type=_number(int, 0, 10**5),
+        default=0,
+        metavar="N",
+        help="synthetic English digits, lone words and slow reading to add (Whisper; needs Piper)",
+    )
     _add_shared(asr, "openai/whisper-base", steps=3200)
 
     mt = kinds.add_parser("mt", help="a T5 or causal model's adapter, from source text")
@@ -58,8 +81,10 @@ def run(args: Namespace) -> int:
         else:
             from sst.train.asr.run import train_recogniser
 
-        language = normalise(args.language)
-        train_recogniser(args.data, AsrRecipe(language=language, hours=args.hours, **shared), job)
+        shared |= {"language": normalise(args.language), "hours": args.hours, "drills": args.drills}
+        teachers = {normalise(language): model for language, model in args.teacher_for}
+        speech = AsrRecipe(weights=dict(args.weight), teachers=teachers, **shared)
+        train_recogniser(args.data, speech, job)
     else:
         if config_of(args.model).get("is_encoder_decoder"):
             from sst.train.mt.run import train_translator
@@ -84,6 +109,16 @@ def _add_shared(parser: ArgumentParser, model: str, steps: int) -> None:
     add("--threads", type=_number(int, 1, 256), metavar="N")
     add("--cache", type=Path, metavar="DIR", help="for the teacher's labels")
     add("--credit", default="", metavar="TEXT", help="who made the data; goes on the card")
+
+
+def _named(value: Callable[[str], Any]) -> Callable[[str], tuple[str, Any]]:
+    def pair(text: str) -> tuple[str, Any]:
+        name, equals, rest = text.partition("=")
+        if not (name and equals and rest):
+            raise ArgumentTypeError(f"{text} is not NAME=VALUE")
+        return name, value(rest)
+
+    return pair
 
 
 def _number(kind: Callable[[str], Any], least: float, most: float) -> Callable[[str], Any]:

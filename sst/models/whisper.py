@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from sst import languages
-from sst.audio import SAMPLE_RATE
+from sst.audio import SAMPLE_RATE, Samples
 from sst.errors import ConfigError, ModelError
 from sst.models import gate, masks
 from sst.models.checkpoint import Checkpoint
-from sst.models.mel import FRAME
+from sst.models.mel import FRAME, log_mel, normalise
 from sst.runtime.ops import Array, Ops, T
 from sst.stable.spelling import spellings
 from sst.stable.units import Vocabulary
@@ -123,6 +123,8 @@ PADDED_FRAMES = 1500
 WINDOW_FRAMES = 10 * FRAMES_PER_S  # at which a live window rolls; its caches take 25 MB
 # A frame is encoded again at each step until this many follow it, at least: `asr.revisit_s`.
 LOOKAHEAD_FRAMES = 32
+# A window's first frames have little context, so all of a shorter one is encoded at each step.
+YOUNG_FRAMES = 120
 CUT_MARGIN_FRAMES = 1  # a window that rolls starts this far before a word
 FOCUS_EDGES = (0, 4, 8, 14, 22, 32, 48)
 _WHISPER_CODES = {"jv": "jw", "nb": "no"}
@@ -181,6 +183,24 @@ class WhisperModel:
         frames = (len(mels[0]) - 3) // 2
         positions = self.positions[first : first + frames, None]
         return {"mel": np.stack(mels, 1), "positions": positions, "mask": masks.OPEN}
+
+    def padded_inputs(
+        self, clips: Sequence[Samples], closing: int = 25, padding: int = 128
+    ) -> dict[str, Array]:
+        """Encoder inputs for a model without an adapter, which needs 30 s of audio.
+
+        The silence after the clips is thinned: `closing` frames are kept, and `padding` frames
+        stand for all the rest. The mask makes each of those count as the many that it replaces.
+        The decoder takes the same mask as its `memory_mask`.
+        """
+        kept = min(max(map(len, clips)) // FRAME + closing, PADDED_FRAMES)
+        edges = np.linspace(kept, PADDED_FRAMES, min(padding, PADDED_FRAMES - kept) + 1)
+        places = np.concatenate([np.arange(kept), (edges[1:] + edges[:-1]) / 2]).astype(int)
+        weights = np.log(np.concatenate([np.ones(kept), np.diff(edges)]), dtype=np.float32)
+        mels = [log_mel(clip, 0, len(places), self.bands) for clip in clips]
+        inputs = self.encoder_inputs([normalise(mel, mel.max()) for mel in mels], 0)
+        inputs |= {"positions": self.positions[places, None], "mask": weights[None, None, None]}
+        return inputs | self.empty_caches(self.network.audio_caches, len(clips))
 
     def decoder_inputs(self, tokens: Array, past: int, frames: int) -> dict[str, Array]:
         """For `tokens` `[time, batch]` that follow `past` cached ones."""

@@ -16,7 +16,7 @@ from sst.train.progress import progress
 
 _CHECKPOINT = "checkpoint.pt"
 _FORMAT = 1
-_CHECKPOINT_STEPS = 200
+_CHECKPOINT_STEPS = 100
 _WARM_UP_STEPS = 40
 _GATE_SHARE = 0.5
 _REPLAYED_SHARE = 0.4  # of the steps, the last ones, whose examples refit the gate
@@ -37,6 +37,7 @@ class Lesson:
     gate: Tensor
     # Finished examples for the gate: the decoder's state, its signs, and the label.
     replay: list[tuple[Tensor, Tensor, Tensor]] = field(default_factory=list)
+    drift: Tensor | float = 0.0  # of the encoder from the base model's, already weighted
 
 
 def train(
@@ -54,22 +55,24 @@ def train(
         fused=True,
     )
     done, replay = _restore(student, optimiser, card, out / _CHECKPOINT)
-    recent: list[tuple[float, float]] = []
+    recent: list[tuple[float, float, float]] = []
     bar = progress(range(done + 1, steps + 1), "training")
     for step, lesson in zip(bar, lessons(done), strict=False):
         warmth = min(step / _WARM_UP_STEPS, 0.51 + 0.49 * math.cos(math.pi * step / steps))
         for group in optimiser.param_groups:
             group["lr"] = group["peak"] * warmth
         words, gate = lesson.divergence.mean(), lesson.gate.mean()
-        torch.autograd.backward(words + _GATE_SHARE * gate)
+        torch.autograd.backward(words + _GATE_SHARE * gate + lesson.drift)
         torch.nn.utils.clip_grad_norm_(student.learned.values(), 1.0)
         optimiser.step()
         optimiser.zero_grad()
         if step > steps * (1 - _REPLAYED_SHARE):
             replay += lesson.replay
-        recent = [*recent[-199:], (words.item(), gate.item())]
+        recent = [*recent[-199:], (words.item(), gate.item(), torch.as_tensor(lesson.drift).item())]
         means = torch.tensor(recent).mean(0)
-        bar.set_postfix_str(f"words {means[0]:.3f}, gate {means[1]:.3f}", refresh=False)
+        bar.set_postfix_str(
+            f"words {means[0]:.3f}, gate {means[1]:.3f}, drift {means[2]:.3f}", refresh=False
+        )
         if step % _CHECKPOINT_STEPS == 0 or step == steps:
             student.adapter({**card, "steps_done": step}).save(out)
             state = {"format": _FORMAT, "card": dict(card), "step": step, "replay": replay}

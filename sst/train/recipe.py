@@ -1,7 +1,7 @@
 """The settings of a training run. They are written to the adapter's card."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,9 @@ class Recipe:
 class AsrRecipe(Recipe):
     language: str
     hours: float
+    weights: dict[str, float] = field(default_factory=dict)  # of folders, by name
+    drills: int = 0  # synthetic utterances
+    teachers: dict[str, str] = field(default_factory=dict)  # in place of `teacher`, by language
 
 
 @dataclass(frozen=True, kw_only=True)

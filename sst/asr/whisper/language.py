@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sst.audio import Samples
-from sst.models.mel import FRAME, log_mel, normalise
+from sst.models.mel import FRAME
 from sst.models.whisper import PADDED_FRAMES, WhisperModel
 from sst.runtime.calls import Call, Calls
 from sst.runtime.executor import Runtime
@@ -33,18 +33,11 @@ class Identifier:
     def identify(self, samples: Samples, languages: Sequence[str]) -> Calls[dict[str, float]]:
         model, samples = self._model, samples[:_LONGEST]
         samples = np.pad(samples, (max(_SHORTEST - len(samples), 0), 0))
-        heard = len(samples) // FRAME + _CLOSING_FRAMES
-        edges = np.linspace(heard, PADDED_FRAMES, _PADDING_FRAMES + 1)
-        places = np.concatenate([np.arange(heard), (edges[1:] + edges[:-1]) / 2]).astype(int)
-        weights = np.log(np.concatenate([np.ones(heard), np.diff(edges)]), dtype=np.float32)
-        mask = weights[None, None, None]
-
-        mel = log_mel(samples, 0, len(places), model.bands)
-        inputs = model.encoder_inputs([normalise(mel, mel.max())], 0)
-        inputs |= {"positions": model.positions[places, None], "mask": mask}
-        inputs |= model.empty_caches(model.network.audio_caches, 1)
+        inputs = model.padded_inputs([samples], _CLOSING_FRAMES, _PADDING_FRAMES)
         caches = yield Call(self._encode, inputs)
-        outputs = yield Call(self._decode, model.opening_inputs(caches) | {"memory_mask": mask})
+        outputs = yield Call(
+            self._decode, model.opening_inputs(caches) | {"memory_mask": inputs["mask"]}
+        )
 
         scores = language_scores(model, outputs["probs"][0], languages)
         return {name: x - _LEANING_TO_ENGLISH * (name == "en") for name, x in scores.items()}

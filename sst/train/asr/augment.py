@@ -1,5 +1,7 @@
 """Rooms, microphones and noise for clean speech, and sounds that are not speech at all."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.random import Generator
 
@@ -12,19 +14,19 @@ def at_speed(samples: Samples, speed: float) -> Samples:
     return np.asarray(np.interp(times, np.arange(len(samples)), samples), np.float32)
 
 
-def degrade(speech: Samples, babble: Samples, rng: Generator) -> Samples:
-    """`babble` is other speech, of any length."""
+def degrade(speech: Samples, babble: Callable[[], Samples], rng: Generator) -> Samples:
+    """`babble` makes the sound of a crowd, as long as the speech."""
     sound: Array = speech
-    if rng.random() < 0.25:
+    if rng.random() < 0.22:
         sound = _filtered(sound, _room(rng))
-    if rng.random() < 0.35:
+    if rng.random() < 0.25:
         sound = _filtered(sound, _microphone(rng))
-    if rng.random() < 0.4:
+    if rng.random() < 0.3:
         sound = _mixed(sound, _noise(len(sound), rng), rng.uniform(10, 35))
-    if rng.random() < 0.08:
-        sound = _mixed(sound, non_speech(len(sound), rng), rng.uniform(8, 25))
     if rng.random() < 0.06:
-        sound = _mixed(sound, np.resize(babble, len(sound)), rng.uniform(18, 30))
+        sound = _mixed(sound, non_speech(len(sound), rng), rng.uniform(8, 25))
+    if rng.random() < 0.08:
+        sound = _mixed(sound, babble(), rng.uniform(8, 25))
     return _at_random_level(sound, rng)
 
 
@@ -60,9 +62,13 @@ def _noise(length: int, rng: Generator) -> Array:
 
 
 def _room(rng: Generator) -> Array:
-    length = round(rng.uniform(0.1, 0.6) * SAMPLE_RATE)
+    """An impulse response: of a room, or of a hall whose echoes are louder than the voice."""
+    is_hall = rng.random() < 0.3
+    length = round((rng.uniform(0.6, 1.6) if is_hall else rng.uniform(0.1, 0.6)) * SAMPLE_RATE)
     echoes = rng.standard_normal(length) * np.logspace(0, -3, length)
-    echoes *= 10 ** (rng.uniform(-14, 0) / 20) / np.linalg.norm(echoes)
+    echoes *= 10 ** (
+        rng.uniform(-6, 6) / 20 if is_hall else rng.uniform(-14, 0) / 20
+    ) / np.linalg.norm(echoes)
     echoes[0] = 1
     return echoes
 

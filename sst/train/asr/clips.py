@@ -1,19 +1,24 @@
-"""Recordings packed into clips of up to 30 s, so that the teacher encodes little padding."""
+"""Recordings loaded as clips of up to 30 s."""
 
 import random
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.decode import load
+from sst.audio.vad import BLOCK, Vad
 from sst.models.mel import FRAME
 from sst.runtime.ops import Array
 from sst.train.asr.recordings import Recording
 
 _LONGEST = 29 * SAMPLE_RATE
 _FULL_SCALE = 32767
+_VOICED = 0.3  # VAD probability
+_MARGIN = 11 * BLOCK
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,12 @@ class Clip:
     language: str
     text: str  # empty unless all of the clip has a transcript
     speakers: frozenset[str]
+    is_scripted: bool = False  # the text is exact and is the label, as for synthetic speech
+
+    @classmethod
+    def of(cls, samples: Samples, language: str, text: str, speaker: str) -> "Clip":
+        pcm = (samples * (0.7 * _FULL_SCALE / max(np.abs(samples).max(), 1e-4))).astype(np.int16)
+        return cls(pcm, language, text, frozenset([speaker]))
 
     @property
     def frames(self) -> int:
@@ -29,6 +40,29 @@ class Clip:
 
     def samples(self) -> Samples:
         return np.divide(self.pcm, _FULL_SCALE, dtype=np.float32)
+
+
+def select(
+    recordings: Sequence[Recording], hours: float, weights: Mapping[str, float]
+) -> list[Clip]:
+    """`hours` of speech, an utterance a clip.
+
+    A folder's share of the time grows with the square root of its number of recordings, so that
+    a small language is not drowned by a large one. `weights` multiplies the shares by folder name.
+    """
+    folders: dict[Path, deque[Recording]] = {}
+    for recording in recordings:
+        folders.setdefault(recording.path.parent, deque()).append(recording)
+    shares = {path: weights.get(path.name, 1) * len(left) ** 0.5 for path, left in folders.items()}
+    taken, clips = dict.fromkeys(folders, 0), []
+    while sum(taken.values()) < hours * 3600 * SAMPLE_RATE:
+        if not (unfinished := [path for path in folders if folders[path] and shares[path]]):
+            break
+        folder = min(unfinished, key=lambda path: taken[path] / shares[path])
+        for clip in map(_trimmed, _parts(folders[folder].popleft())):
+            clips.append(clip)
+            taken[folder] += len(clip.pcm)
+    return clips
 
 
 def pack(recordings: Sequence[Recording], hours: float, seed: int) -> list[Clip]:
@@ -84,5 +118,14 @@ def _parts(recording: Recording) -> Iterator[Clip]:
             power = np.square(samples[start:_LONGEST]).reshape(-1, tenth).sum(1)
             cut = start + int(power.argmin()) * tenth + tenth // 2
         part, samples = samples[:cut], samples[cut:]
-        pcm = (part * (0.7 * _FULL_SCALE / max(np.abs(part).max(), 1e-4))).astype(np.int16)
-        yield Clip(pcm, recording.language, text, frozenset([recording.speaker]))
+        yield Clip.of(part, recording.language, text, recording.speaker)
+
+
+def _trimmed(clip: Clip) -> Clip:
+    """Without the long silence before and after the speech, which a served window never has."""
+    samples, vad = clip.samples(), Vad()
+    starts = range(0, len(samples) - BLOCK + 1, BLOCK)
+    voiced = [at for at in starts if vad.probability(samples[at : at + BLOCK]) >= _VOICED]
+    if not voiced:
+        return clip
+    return replace(clip, pcm=clip.pcm[max(voiced[0] - _MARGIN, 0) : voiced[-1] + _MARGIN])

@@ -5,7 +5,6 @@ clusters of the padding's keys and values, each with the log of its size as a pr
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -13,9 +12,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from sst.audio import SAMPLE_RATE
-from sst.models.whisper import WhisperModel
+from sst.models.mel import FRAME
+from sst.models.whisper import PADDED_FRAMES, WhisperModel
+from sst.runtime.calls import Program
 from sst.train.asr.clips import Clip
-from sst.train.asr.labelling import encode_padded
 from sst.train.student import Student
 
 _SLOTS = 48
@@ -24,13 +24,14 @@ _ROUNDS = 10
 _RATES = {"key": 1e-2, "value": 5e-3, "prior": 2e-2}
 
 
-def add_sinks(student: Student, model: WhisperModel, clips: Sequence[Clip]) -> None:
+def add_sinks(
+    student: Student, model: WhisperModel, base_encoder: Program, clips: Sequence[Clip]
+) -> None:
     padding: dict[str, list[Tensor]] = {}
     for index, seconds in enumerate(_SECONDS):
-        whole = clips[index * len(clips) // len(_SECONDS)]
-        clip = replace(whole, pcm=whole.pcm[: seconds * SAMPLE_RATE])
-        for name, encoded in encode_padded(model, student.ops, clip).items():
-            padding.setdefault(name, []).append(torch.from_numpy(encoded[clip.frames :, 0]))
+        samples = clips[index * len(clips) // len(_SECONDS)].samples()[: seconds * SAMPLE_RATE]
+        for name, encoded in base_encoder(model.padded_inputs([samples], PADDED_FRAMES)).items():
+            padding.setdefault(name, []).append(torch.tensor(encoded[len(samples) // FRAME :, 0]))
     for cache in (name.removesuffix(".k") for name in padding if name.endswith(".k")):
         keys, values = (torch.cat(padding[f"{cache}.{part}"]).transpose(0, 1) for part in "kv")
         members = _clusters(keys)
