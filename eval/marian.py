@@ -10,7 +10,7 @@ import torch
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from transformers import MarianConfig, MarianMTModel, MarianTokenizer
 
-from sst.train.progress import progress
+from sst.train.loop import progress
 
 Pair = tuple[str, str]
 

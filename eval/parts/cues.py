@@ -24,7 +24,7 @@ from sst.evaluation.datasets import read_realsi
 from sst.evaluation.validation import JsonFile
 from sst.events import Cue
 from sst.languages import is_spaced
-from sst.stable.units import split_units
+from sst.stable.vocabulary import split_units
 
 LABELS = Path(__file__).with_name("cues_labels.tsv")
 

@@ -16,7 +16,7 @@ from sst.evaluation.runner import shared_engines
 from sst.evaluation.scoring import Analysis, pool
 from sst.mt.t5 import T5Engine
 from sst.runtime.calls import complete
-from sst.stable.draft import Draft, write_draft
+from sst.stable.rule import Draft, write_draft
 
 BINS = 10
 

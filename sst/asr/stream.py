@@ -11,14 +11,16 @@ from sst.audio import SAMPLE_RATE, Samples
 from sst.config import AsrSettings
 from sst.runtime.calls import Calls
 from sst.stable.decoder import AnyDecoder
-from sst.stable.prefix import StablePrefix
-from sst.stable.units import Vocabulary
+from sst.stable.rule import Draft
+from sst.stable.steering import SteeredPrefix, bias_for
+from sst.stable.vocabulary import Vocabulary
 
 D = TypeVar("D", bound=AnyDecoder)
 Phrases = Callable[[str], Sequence[str]]  # the terms to expect just now, in a language
 
 _OFFLINE_ROLLBACK = 5  # tokens withheld where a full window cuts into speech
 _EASE_PER_S = 1.5
+_CLEAR_MARGIN = 0.5
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,26 @@ class Word:
     start_s: float
     end_s: float
     lang: str | None = None  # where a session has more than one
+
+
+class SpeechPrefix(SteeredPrefix):
+    """Its input may be noise, so its text never begins with doubtful tokens."""
+
+    suspects_noise = False  # if so, the gate alone may not begin the text
+    _phrases: Sequence[str] = ()
+
+    def expect(self, phrases: Sequence[str]) -> None:
+        """Prefer the rare words of these wherever the model finds them plausible."""
+        if phrases is not self._phrases:
+            self._phrases = phrases
+            self.guide = bias_for(self.vocabulary, tuple(phrases)) if phrases else None
+
+    def _commit(self, draft: Draft, count: int) -> list[int]:
+        gate_believes = not self.suspects_noise and sum(draft.deltas[:count]) >= 0
+        decoder_believes = sum(draft.margins[:count]) >= _CLEAR_MARGIN * count
+        return super()._commit(
+            draft, count if self.tokens or gate_believes or decoder_believes else 0
+        )
 
 
 class Recognition(ABC):
@@ -67,7 +89,7 @@ class Recognition(ABC):
         """The speech is over: commit all that is left."""
 
 
-class Rolling(Recognition, Generic[D]):
+class WindowedRecognition(Recognition, Generic[D]):
     """The loop. A model supplies its decoder, its budget, its words' times and its window's cut."""
 
     _closing_silence: int  # samples that tell the model that the speech is over
@@ -94,7 +116,7 @@ class Rolling(Recognition, Generic[D]):
 
     @property
     def tail(self) -> str:
-        return self._vocabulary.text(self._prefix.outlook)
+        return self._vocabulary.text(self._prefix.tentative)
 
     @property
     def is_due(self) -> bool:
@@ -125,7 +147,7 @@ class Rolling(Recognition, Generic[D]):
             look_ahead=self._looks_ahead,
             trust_punctuation=self._settings.trust_punctuation,
         )
-        self._stalled_steps = 0 if tokens or not self._prefix.outlook else self._stalled_steps + 1
+        self._stalled_steps = 0 if tokens or not self._prefix.tentative else self._stalled_steps + 1
         words = self._words(tokens, decoder)
         return words + (yield from self._move_on(decoder))
 
@@ -138,7 +160,7 @@ class Rolling(Recognition, Generic[D]):
     def _write_in(self, vocabulary: Vocabulary) -> None:
         """Begin the window's text afresh."""
         self._vocabulary = vocabulary
-        self._prefix = StablePrefix(vocabulary, self._settings, may_be_empty=True)
+        self._prefix = SpeechPrefix(vocabulary, self._settings)
 
     def _favour(self, phrases: Sequence[str]) -> None:
         self._prefix.expect(phrases)

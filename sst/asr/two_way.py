@@ -10,7 +10,7 @@ from sst.asr.stream import Phrases, Recognition, Word
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.vad import BLOCK
 from sst.runtime.calls import Calls
-from sst.stable.units import is_punctuation
+from sst.stable.vocabulary import is_punctuation
 
 Identify = Callable[[Samples, Sequence[str]], Calls[dict[str, float]]]
 

@@ -1,6 +1,7 @@
 """One session's way from samples to events: a state machine with no I/O, clock or threads."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
 from math import inf
 from typing import Any
 
@@ -11,15 +12,23 @@ from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.speech import SpeechDetector
 from sst.audio.vad import BLOCK
 from sst.cascade.attribution import WaitingWords
-from sst.cascade.backlog import Backlog, Break
-from sst.cascade.hurry import Hurry
-from sst.cascade.language_check import LanguageCheck
+from sst.cascade.language import LanguageCheck
 from sst.cascade.lines import Lines
-from sst.cascade.seam import Replay, Seam
+from sst.cascade.load import CatchUp
+from sst.cascade.resume import Replay, ResumePoint
 from sst.cascade.translators import Steps
 from sst.config import EndpointSettings
 from sst.events import Event, LineEndReason, SessionWarning, Tentative
 from sst.runtime.calls import Call
+
+
+@dataclass(frozen=True)
+class Break:
+    """The audio stops here. What follows is heard afresh."""
+
+    reason: LineEndReason
+    lost: int = 0  # samples that did not arrive
+    skipped: int = 0  # samples that there was no room for
 
 
 class Flow:
@@ -43,21 +52,22 @@ class Flow:
         self._speakers, self._waiting = lines.speakers, WaitingWords()
         self._has_words = False  # in this stretch of speech
         self._shown_tail, self._language = (0, ""), ""
-        self._replay, self._seam = replay, Seam(replay.start)
+        self._replay, self._resume_point = replay, ResumePoint(replay.start)
         self._stride = -(-step // BLOCK) * BLOCK
-        self.backlog, self.hurry = Backlog(), Hurry()
+        self._break: Break | None = None  # after the pending samples
+        self.catch_up = CatchUp()
         self.consumed = self._stepped_at = replay.start
 
     @property
     def settled(self) -> int:
         """The samples whose words are all written, and which a restart would not need."""
         if self._recognition or self._waiting.first or self.consumed < self._replay.until:
-            return self._seam.start(self.consumed)
+            return self._resume_point.start(self.consumed)
         return self.consumed - self._detector.undecided
 
     @property
     def has_more(self) -> bool:
-        return bool(self.backlog) or len(self._pending) >= BLOCK
+        return self._break is not None or len(self._pending) >= BLOCK
 
     @property
     def until_step(self) -> int:
@@ -65,24 +75,28 @@ class Flow:
         given = self.consumed + len(self._pending)
         return self._stride - (given - self._stepped_at) % self._stride
 
+    def add(self, item: Samples | Break) -> None:
+        """More input. `recognise` must have used up what came before a break."""
+        if isinstance(item, Break):
+            self._break = item
+        else:
+            self._pending = np.concatenate([self._pending, item])
+
     def recognise(self) -> Steps:
-        """Go through the backlog up to the next decision, after which the lines are translated."""
-        while self.has_more:
-            if len(self._pending) >= BLOCK:
-                if (yield from self._hear_block()):
-                    return
-            elif (cut := self.backlog.next_break) and self._recognition:
-                rest, self._pending = self._pending, self._pending[:0]
-                self.consumed += len(rest)
-                self._recognition.add(rest)
-                if self._speakers:
-                    self._speakers.add(rest, self.consumed)
-                yield from self._flush(cut.reason)
+        """Process the input up to the next decision, after which the lines are translated."""
+        while len(self._pending) >= BLOCK:
+            if (yield from self._process_block()):
                 return
-            elif isinstance(item := self.backlog.take(), Break):
-                yield from self._pass(item)
-            else:
-                self._pending = np.concatenate([self._pending, item])
+        if self._break and self._recognition:
+            rest, self._pending = self._pending, self._pending[:0]
+            self.consumed += len(rest)
+            self._recognition.add(rest)
+            if self._speakers:
+                self._speakers.add(rest, self.consumed)
+            yield from self._flush(self._break.reason)
+        elif self._break:
+            cut, self._break = self._break, None
+            yield from self._pass(cut)
 
     def cut_short(self) -> Iterator[Event]:
         """With no model run: write and label what has been committed, and close its line."""
@@ -90,15 +104,15 @@ class Flow:
         yield from self.lines.close("interrupted")
         yield from self.lines.label(is_pause=True)
 
-    def _hear_block(self) -> Generator[Call | Event, Any, bool]:
-        """Gives whether any text may have been decided."""
+    def _process_block(self) -> Generator[Call | Event, Any, bool]:
+        """Process one block of audio. Returns True if it may have committed text."""
         block, self._pending = self._pending[:BLOCK].copy(), self._pending[BLOCK:]
         self.consumed += BLOCK
         if self._speakers:
             self._speakers.add(block, self.consumed)
         change = self._detector.hear(block)
         if self.consumed - BLOCK < self._replay.until:
-            self._hear_again(block)
+            self._replay_block(block)
             return False
         if change == "start":
             block = self._detector.take_onset()
@@ -116,7 +130,7 @@ class Flow:
             has_looked = True
         if change == "pause":
             yield from self._flush("pause")
-        elif self._recognition.is_due and not self.hurry.puts_off_step(self.has_more):
+        elif self._recognition.is_due and not self.catch_up.puts_off_step(self.has_more):
             yield from self._step(self._recognition)
         elif has_looked or self._waiting.first:
             yield from self._commit([])
@@ -127,16 +141,16 @@ class Flow:
     def _step(self, recognition: Recognition) -> Steps:
         self._stepped_at = self.consumed
         yield from self._commit((yield from recognition.step()))
-        while self.hurry.is_behind and recognition.is_due:  # it knows only steps of one size
+        while self.catch_up.is_behind and recognition.is_due:  # it knows only steps of one size
             yield from self._commit((yield from recognition.step()))
 
     def _begin_stretch(self, origin: int) -> Recognition:
-        self._seam.begin(origin)
+        self._resume_point.begin(origin)
         self._recognition = self._recognise(origin)
         self._recognition.expect(self.lines.terms.phrases)
         return self._recognition
 
-    def _hear_again(self, block: Samples) -> None:
+    def _replay_block(self, block: Samples) -> None:
         replay = self._replay
         replay.audio.append(block)
         if self.consumed < replay.until:
@@ -149,7 +163,7 @@ class Flow:
         recognition = self._begin_stretch(replay.start)
         recognition.continue_after(replay.words)
         recognition.add(audio)
-        self._seam.note(replay.words)
+        self._resume_point.note(replay.words)
 
     def _pass(self, cut: Break) -> Iterator[Event]:
         self._replay.break_off()
@@ -182,7 +196,7 @@ class Flow:
             self._waiting.add(words, now_s)
             words = self._waiting.take(inf if closing else self._speakers.timeline.known_s, now_s)
         yield from self.lines.write(words)
-        self._seam.note(words)
+        self._resume_point.note(words)
         if closing:
             yield from self.lines.close(closing)
         yield from self.lines.label(is_pause=closing is not None)

@@ -13,7 +13,7 @@ from sst.cascade.translators import History, Steps, Translations, Translators
 from sst.diar.stream import Speakers
 from sst.diar.timeline import Slot
 from sst.events import Event, LineEnd, LineEndReason, Source, Speaker
-from sst.stable.units import is_punctuation
+from sst.stable.vocabulary import is_punctuation
 
 
 @dataclass

@@ -14,12 +14,14 @@ from sst.assist.glossary import Glossary
 from sst.assist.terms import Terms
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.pacing import paced
+from sst.cascade.driver import Driver
 from sst.cascade.engines import Engines, suited
 from sst.cascade.flow import Flow
-from sst.cascade.language_check import LanguageCheck
+from sst.cascade.language import LanguageCheck
 from sst.cascade.lines import Lines
-from sst.cascade.seam import Replay
-from sst.cascade.session import Resume, Session
+from sst.cascade.outage import OutageDriver
+from sst.cascade.resume import Replay, Resume
+from sst.cascade.session import Session
 from sst.cascade.translators import Translators
 from sst.config import Settings
 from sst.diar.stream import Speakers
@@ -92,7 +94,9 @@ class Pipeline:
         flow = Flow(recognise, lines, endpoint, replay, self._check(), self._step)
         start = SessionStart(source=self.source, targets=self.targets, models=self._models)
         opening = () if resume else (start, *dict.fromkeys(self._warnings))
-        return Session(flow, opening, tentative, at)
+        is_remote = self.settings.asr.remote.url or self.settings.mt.remote.url
+        driver = OutageDriver(flow) if is_remote else Driver(flow)
+        return Session(flow, driver, opening, tentative, at)
 
     def run(
         self,

@@ -2,39 +2,29 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from sst.assist.glossary import Glossary
 from sst.audio import SAMPLE_RATE, Samples
-from sst.cascade.driver import UNFINISHED
-from sst.cascade.flow import Flow
-from sst.cascade.lanes import Lanes
+from sst.cascade.driver import Driver
+from sst.cascade.flow import Break, Flow
+from sst.cascade.outage import UNFINISHED
+from sst.cascade.resume import Resume
 from sst.errors import InputError
-from sst.events import Event, SessionEnd, SessionEndReason, Source, Tentative
-
-
-@dataclass(frozen=True, kw_only=True)
-class Resume:
-    """Where an earlier session stopped, for one that carries on its numbers and clocks."""
-
-    next_id: int = 1
-    next_line: int = 1
-    next_speaker: int = 1
-    samples: int = 0
-    audio_s: float = 0.0
-    wall_s: float = 0.0
-    spoken: Sequence[Source] = ()  # its last words: those after `samples` are not given again
+from sst.events import Event, SessionEnd, SessionEndReason, Tentative
 
 
 class Session:
     """Made by `Pipeline.session`. One thread at a time may use it."""
 
-    def __init__(self, flow: Flow, opening: Sequence[Event], tentative: bool, at: Resume) -> None:
+    def __init__(
+        self, flow: Flow, driver: Driver, opening: Sequence[Event], tentative: bool, at: Resume
+    ) -> None:
         self._flow, self._opening, self._tentative, self._at = flow, opening, tentative, at
-        self._lanes = Lanes(flow)
+        self._driver = driver
         self._next_id = at.next_id
         self._first_audio: float | None = None
         self._settled = at.samples
@@ -53,12 +43,12 @@ class Session:
     @property
     def is_waiting(self) -> bool:
         """Whether a model's server is down. Each `feed`, even of no samples, looks for it again."""
-        return not self._has_ended and self._lanes.down is not None
+        return not self._has_ended and bool(self._driver.trouble)
 
     @property
     def is_behind(self) -> bool:
         """Whether it has said `behind`, and has not yet caught up."""
-        return self._flow.hurry.is_behind
+        return self._flow.catch_up.is_behind
 
     @property
     def wanted_samples(self) -> int:
@@ -67,7 +57,7 @@ class Session:
 
     def stop_waiting(self) -> None:
         """From now on no method waits for a server to come back. Any thread may call this."""
-        self._lanes.impatient.set()
+        self._driver.stop_waiting()
 
     def start(self) -> list[Event]:
         """`session.start`, unless it has been given. The other methods begin with this."""
@@ -90,16 +80,19 @@ class Session:
         yield from self.start()
         if self._first_audio is None and len(samples):
             self._first_audio = time.monotonic()
-        warnings = self._flow.hurry.note(len(samples), overdue_s)
-        yield from self._stamped(chain(warnings, self._lanes.hear(samples)))
+        warnings = self._flow.catch_up.note(len(samples), overdue_s)
+        yield from self._stamped(chain(warnings, self._driver.feed(samples)))
 
     def gap(self, samples: int) -> list[Event]:
         """That many samples were lost: end the line, and move the clock past them."""
-        return [*self.start(), *self._stamped(self._lanes.gap(samples))]
+        return [
+            *self.start(),
+            *self._stamped(self._driver.feed(Break("interrupted", lost=samples))),
+        ]
 
     def pause(self) -> list[Event]:
         """No audio will come for a while: give the last words now, and end their line."""
-        return [*self.start(), *self._stamped(self._lanes.pause())]
+        return [*self.start(), *self._stamped(self._driver.feed(Break("pause")))]
 
     def set_glossary(self, glossary: Glossary) -> None:
         """For the words from now on. Any thread may call this."""
@@ -119,9 +112,9 @@ class Session:
         """
         events = self.start()
         if reason != "error":
-            events += self._stamped(self._lanes.finish())
-            if down := self._lanes.down:
-                reason, message = "error", f"{message} {down.trouble} {UNFINISHED}".lstrip()
+            events += self._stamped(self._driver.finish())
+            if trouble := self._driver.trouble:
+                reason, message = "error", f"{message} {trouble} {UNFINISHED}".lstrip()
         events += self._stamped(self._flow.cut_short())
         events += self._stamped(self._flow.lines.abandon())
         self._has_ended = True

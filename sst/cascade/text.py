@@ -9,14 +9,14 @@ from sst import languages
 from sst.assist.cues import LineCues
 from sst.assist.glossary import Glossary
 from sst.assist.terms import Terms
-from sst.cascade.driver import POLL_S, UNFINISHED, Lane
 from sst.cascade.endpointing import ends_sentence
 from sst.cascade.engines import Engines
+from sst.cascade.outage import POLL_S, UNFINISHED, RetryingRunner
 from sst.cascade.translators import History, Steps, Translators
 from sst.config import Settings
 from sst.errors import ConfigError, InputError, ModelError
 from sst.events import Event, LineEnd, SessionEnd, SessionStart, Source, Target
-from sst.stable.units import split_units
+from sst.stable.vocabulary import split_units
 
 MAX_UNIT_CHARACTERS = 1000
 _LONGEST_PART = 500  # characters translated together, which keeps a line's cost linear
@@ -94,14 +94,14 @@ class TextTranslator:
 
 def _waited_for(steps: Steps) -> Iterator[Event]:
     """Text can be read at any pace, so it simply stops while the translator's server is down."""
-    lane = Lane("translator")
-    yield from lane.run(lambda: steps)
+    runner = RetryingRunner("translator")
+    yield from runner.run(lambda: steps)
     began = time.monotonic()
-    while lane.outage:
-        if time.monotonic() - began >= lane.outage.settings.wait_s:
-            raise ModelError(f"{lane.trouble} {UNFINISHED}")
+    while runner.outage:
+        if time.monotonic() - began >= runner.outage.settings.wait_s:
+            raise ModelError(f"{runner.trouble} {UNFINISHED}")
         time.sleep(POLL_S)
-        yield from lane.run(lambda: steps)
+        yield from runner.run(lambda: steps)
 
 
 def _placed(

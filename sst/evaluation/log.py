@@ -13,7 +13,7 @@ from sst.errors import InputError
 from sst.evaluation.validation import MAX_TIME, Language, Text, Time, parse_json, validated
 from sst.events import FORMAT, Event
 from sst.languages import is_spaced
-from sst.stable.labels import common_prefix
+from sst.stable.decoder import common_prefix
 from sst.textfile import read_lines
 
 TIMED_TEXT = "timed text"  # stands for the recogniser when the reference itself was fed

@@ -11,7 +11,7 @@ from sst.errors import ModelError
 from sst.models import gate, masks
 from sst.models.checkpoint import Checkpoint
 from sst.runtime.ops import Array, Ops, T
-from sst.stable.units import Vocabulary
+from sst.stable.vocabulary import Vocabulary
 
 TOKENS = "shared"
 

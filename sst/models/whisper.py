@@ -14,8 +14,7 @@ from sst.models import gate, masks
 from sst.models.checkpoint import Checkpoint
 from sst.models.mel import FRAME, log_mel, normalise
 from sst.runtime.ops import Array, Ops, T
-from sst.stable.spelling import spellings
-from sst.stable.units import Vocabulary
+from sst.stable.vocabulary import Vocabulary, spellings
 
 TOKENS = "model.decoder.embed_tokens"
 TEXT_POSITIONS = "model.decoder.embed_positions"

@@ -9,7 +9,7 @@ from sst.runtime.calls import Calls
 from sst.runtime.executor import Runtime
 from sst.runtime.shared import Shared
 from sst.stable.decoder import AnyDecoder
-from sst.stable.units import Vocabulary
+from sst.stable.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)

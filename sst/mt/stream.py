@@ -8,8 +8,8 @@ from sst.config import MtSettings
 from sst.mt.protocol import Exchange, LineReader, TakesTerms, Translator
 from sst.mt.terms import Terminology
 from sst.runtime.calls import Calls
-from sst.stable.prefix import StablePrefix
-from sst.stable.units import split_units
+from sst.stable.steering import SteeredPrefix
+from sst.stable.vocabulary import split_units
 
 _EASE_PER_UNIT = 0.35
 
@@ -29,7 +29,7 @@ class Translation:
         self._reader: LineReader | None = None
         self._step, self._stepped_at = settings.step, 0
         self._is_offline = settings.policy == "offline"
-        self._prefix = StablePrefix(engine.vocabulary, settings)
+        self._prefix = SteeredPrefix(engine.vocabulary, settings)
         self._terminology = Terminology(terms or Terms(), engine)
         self._last_source = ""
 

@@ -12,7 +12,8 @@ from sst.mt.protocol import Exchange, Request
 from sst.runtime.calls import Call, Calls
 from sst.runtime.executor import Runtime
 from sst.stable.decoder import Decoder
-from sst.stable.draft import Draft, write_draft
+from sst.stable.rule import Draft, write_draft
+from sst.stable.search import GreedySearch
 
 # Target tokens for each of the source's, and spare ones, while the line is open and once closed.
 _BUDGETS = {False: (2.0, 3), True: (2.5, 10)}
@@ -56,7 +57,11 @@ class T5Engine:
         """The translation with nothing forced, as far as the model will take it."""
         decoder, budget = yield from self.read(text, closed)
         floor = None if closed else 0.0
-        return (yield from write_draft(decoder, self.vocabulary, [], [], budget, floor, closed))
+        return (
+            yield from write_draft(
+                GreedySearch(decoder, self.vocabulary, [], [], budget), floor, closed
+            )
+        )
 
 
 def load(request: Request) -> T5Engine:

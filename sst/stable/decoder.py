@@ -1,14 +1,15 @@
 """A model's decoder over one fixed input: the two kinds, and the one for our own networks."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias, runtime_checkable
+from itertools import takewhile
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
 from sst.runtime.calls import Call, Calls, Program
 from sst.runtime.ops import Array
-from sst.stable.labels import common_prefix
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +37,10 @@ class ParallelDecoder(Protocol):
         """What follows `tokens`, and then each token of `guess`."""
 
 
-@runtime_checkable
-class GreedyDecoder(Protocol):
+class GreedyDecoder(ABC):
     """Writes on by itself, as a server does. It is asked again wherever a draft leaves its path."""
 
+    @abstractmethod
     def run(self, tokens: Sequence[int], most: int) -> Calls[Run]:
         """Its own way on from `tokens`: at least one place, and no more than `most` are needed."""
 
@@ -47,8 +48,23 @@ class GreedyDecoder(Protocol):
 AnyDecoder: TypeAlias = ParallelDecoder | GreedyDecoder
 
 
+def predictions_after(
+    decoder: AnyDecoder, tokens: Sequence[int], guess: Sequence[int], room: int
+) -> Calls[Run]:
+    """From either kind of decoder: at least one, and no more than `room` + 1 are needed."""
+    if isinstance(decoder, GreedyDecoder):
+        return (yield from decoder.run(tuple(tokens), room + 1))
+    predictions = yield from decoder.predict(tokens, guess[:room])
+    return zip(predictions, [*guess[:room], None], strict=True)
+
+
+def common_prefix(first: Sequence[object], second: Sequence[object]) -> int:
+    pairs = zip(first, second, strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+
 class Decoder:
-    """Keeps its caches between calls."""
+    """A parallel decoder for our own networks. It keeps its KV cache between calls."""
 
     def __init__(
         self,
@@ -82,7 +98,7 @@ class Decoder:
             self._watched[past:] = self._watch(outputs)[0]
         if "wait" not in outputs:
             return [Prediction(probs, None) for probs in outputs["probs"]]
-        waits = (1 + np.tanh(outputs["wait"][:, 0] / 2)) / 2
+        waits = (1 + np.tanh(outputs["wait"][:, 0] / 2)) / 2  # a sigmoid that cannot overflow
         return list(map(Prediction, outputs["probs"], waits.tolist()))
 
     def watched(self, count: int) -> Array:

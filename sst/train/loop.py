@@ -1,18 +1,19 @@
 """The optimisation loop, with checkpoints from which a stopped run goes on."""
 
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import torch
 from torch import Tensor
+from tqdm import tqdm
 
 from sst.errors import InputError
 from sst.models.adapter import Adapter
-from sst.train.progress import progress
 
 _CHECKPOINT = "checkpoint.pt"
 _FORMAT = 1
@@ -20,6 +21,7 @@ _CHECKPOINT_STEPS = 100
 _WARM_UP_STEPS = 40
 _GATE_SHARE = 0.5
 _REPLAYED_SHARE = 0.4  # of the steps, the last ones, whose examples refit the gate
+Item = TypeVar("Item")
 
 
 class Learner(Protocol):
@@ -30,7 +32,7 @@ class Learner(Protocol):
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Losses:
     """The losses of one batch, by position."""
 
     divergence: Tensor
@@ -42,12 +44,12 @@ class Lesson:
 
 def train(
     student: Learner,
-    lessons: Callable[[int], Iterator[Lesson]],
+    batches: Callable[[int], Iterator[Losses]],
     steps: int,
     card: Mapping[str, Any],
     out: Path,
 ) -> list[tuple[Tensor, Tensor, Tensor]]:
-    """Gives the examples for the gate's last fit. `lessons` takes a seed."""
+    """Returns the examples for the gate's last fit. `batches` takes a seed."""
     optimiser = torch.optim.AdamW(
         [{"params": [x], "peak": student.rates[name]} for name, x in student.learned.items()],
         betas=(0.9, 0.98),
@@ -57,18 +59,18 @@ def train(
     done, replay = _restore(student, optimiser, card, out / _CHECKPOINT)
     recent: list[tuple[float, float, float]] = []
     bar = progress(range(done + 1, steps + 1), "training")
-    for step, lesson in zip(bar, lessons(done), strict=False):
-        warmth = min(step / _WARM_UP_STEPS, 0.51 + 0.49 * math.cos(math.pi * step / steps))
+    for step, losses in zip(bar, batches(done), strict=False):
+        schedule = min(step / _WARM_UP_STEPS, 0.51 + 0.49 * math.cos(math.pi * step / steps))
         for group in optimiser.param_groups:
-            group["lr"] = group["peak"] * warmth
-        words, gate = lesson.divergence.mean(), lesson.gate.mean()
-        torch.autograd.backward(words + _GATE_SHARE * gate + lesson.drift)
+            group["lr"] = group["peak"] * schedule
+        words, gate = losses.divergence.mean(), losses.gate.mean()
+        torch.autograd.backward(words + _GATE_SHARE * gate + losses.drift)
         torch.nn.utils.clip_grad_norm_(student.learned.values(), 1.0)
         optimiser.step()
         optimiser.zero_grad()
         if step > steps * (1 - _REPLAYED_SHARE):
-            replay += lesson.replay
-        recent = [*recent[-199:], (words.item(), gate.item(), torch.as_tensor(lesson.drift).item())]
+            replay += losses.replay
+        recent = [*recent[-199:], (words.item(), gate.item(), torch.as_tensor(losses.drift).item())]
         means = torch.tensor(recent).mean(0)
         bar.set_postfix_str(
             f"words {means[0]:.3f}, gate {means[1]:.3f}, drift {means[2]:.3f}", refresh=False
@@ -83,8 +85,8 @@ def train(
 
 
 @torch.no_grad()
-def validate(lessons: Iterable[Lesson], batches: int) -> dict[str, float]:
-    losses = [(lesson.divergence, lesson.gate) for lesson in islice(lessons, batches)]
+def validate(batches: Iterable[Losses], count: int) -> dict[str, float]:
+    losses = [(x.divergence, x.gate) for x in islice(batches, count)]
     words, gate = (round(torch.cat(parts).mean().item(), 4) for parts in zip(*losses, strict=True))
     return {"divergence_from_teacher": words, "gate_cross_entropy": gate}
 
@@ -104,3 +106,7 @@ def _restore(
             tensor.copy_(state["tensors"][name])
     optimiser.load_state_dict(state["optimiser"])
     return state["step"], state["replay"]
+
+
+def progress(items: Iterable[Item], title: str) -> "tqdm[Item]":
+    return tqdm(items, title, mininterval=0.5 if sys.stderr.isatty() else 60, maxinterval=600)

@@ -8,7 +8,7 @@ import pytest
 import sst
 from sst.assist.glossary import Glossary
 from sst.runtime.calls import complete
-from sst.stable import bias
+from sst.stable import steering
 
 RARE = "The patient takes semaglutide every week."
 TERMS = ["Semaglutide", "Kubernetes", "Grafana", "Eurostat", "Frontex", "heat pump"]
@@ -66,8 +66,8 @@ def test_silence_and_noise_give_no_term(engines, transcriber, babble):
 
 
 def test_a_glossary_is_indexed_once_and_none_is_never(transcriber, speak, monkeypatch):
-    built, build = [], bias.Bias
-    monkeypatch.setattr(bias, "Bias", lambda *args: built.append(args) or build(*args))
+    built, build = [], steering.Bias
+    monkeypatch.setattr(steering, "Bias", lambda *args: built.append(args) or build(*args))
     samples = np.concatenate([speak("Good morning."), PAUSE] * 2)
     plain = words(transcriber, samples, [])
     assert not built

@@ -20,7 +20,7 @@ def merged(trained, tmp_path_factory):
 
 @pytest.fixture
 def server(merged, monkeypatch):
-    monkeypatch.setattr("sst.cascade.driver._BETWEEN_ATTEMPTS_S", 0.02)
+    monkeypatch.setattr("sst.cascade.outage._BETWEEN_ATTEMPTS_S", 0.02)
     server = Recognising(merged)
     yield server
     server.kill()

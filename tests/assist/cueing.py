@@ -5,7 +5,7 @@ from itertools import accumulate
 from sst.assist.cues import LineCues
 from sst.assist.terms import Terms
 from sst.languages import is_spaced
-from sst.stable.units import split_units
+from sst.stable.vocabulary import split_units
 
 
 def cues_by_piece(pieces, source, target="it", glossary=None):

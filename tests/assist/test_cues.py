@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from sst.assist.glossary import Glossary
 from sst.languages import is_spaced
-from sst.stable.units import split_units
+from sst.stable.vocabulary import split_units
 from tests.assist.cueing import cues_by_piece, cues_of
 from tests.fuzz.effort import fuzzed
 

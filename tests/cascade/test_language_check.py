@@ -6,7 +6,7 @@ import pytest
 import sst
 from sst.asr.stream import Word
 from sst.audio import SAMPLE_RATE
-from sst.cascade.language_check import LanguageCheck
+from sst.cascade.language import LanguageCheck
 
 GERMAN = (
     "Das müssen wir jetzt ändern, und dafür brauchen wir Ihre Hilfe. "

@@ -16,7 +16,7 @@ from sst.evaluation.datasets.folder import read_dataset
 from sst.server.audio.encoding import declared_pcm
 from sst.server.pushes.addresses import service_of
 from sst.server.shared.address import Address
-from sst.train.asr.recordings import MANIFEST, find_recordings
+from sst.train.asr.clips import MANIFEST, find_recordings
 from tests.captions.talks import said, start
 from tests.fuzz.damage import damaged_bytes, damaged_json, json_values, texts
 from tests.fuzz.effort import fuzzed

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from sst.languages import is_spaced
-from sst.stable.units import split_units
+from sst.stable.vocabulary import split_units
 
 # Each phrase with its translation. The tokenizer has to spell 𠮷 as four bytes.
 PHRASES = {

@@ -11,7 +11,7 @@ import httpx
 import sst
 from sst.cascade import Engines
 from sst.runtime.calls import complete
-from sst.stable.draft import write_draft
+from sst.stable.rule import write_draft
 from tests.server.programs import free_port
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -6,7 +6,7 @@ import pytest
 
 import sst
 from sst.cli.main import main
-from sst.train.asr.recordings import find_recordings
+from sst.train.asr.clips import find_recordings
 
 SENTENCES = [
     "The committee will meet again on Monday to discuss the budget.",

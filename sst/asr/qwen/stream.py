@@ -33,7 +33,7 @@ def most_tokens(samples: int) -> int:
     return samples * _MOST_TOKENS_PER_S // SAMPLE_RATE + _SPARE_TOKENS
 
 
-class QwenRecognition(Rolling[AnyDecoder]):
+class QwenRecognition(WindowedRecognition[AnyDecoder]):
     _closing_silence = CLOSING_SILENCE
     _prefix: CheckedPrefix
 

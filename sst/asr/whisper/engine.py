@@ -3,21 +3,29 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sst.asr.whisper.language import Identifier, language_scores
-from sst.asr.whisper.listener import Listener as Listener
+import numpy as np
+
+from sst.asr.whisper.encoder import CompiledWhisper, IncrementalEncoder
 from sst.asr.whisper.stream import WhisperRecognition
 from sst.audio import Samples
 from sst.config import AsrSettings, Latency, RemoteSettings
 from sst.errors import ConfigError
 from sst.events import SessionWarning
 from sst.models.adapter import Merged, find_adapter
-from sst.models.whisper import WhisperModel
-from sst.runtime.calls import Calls, idle
+from sst.models.mel import FRAME
+from sst.models.whisper import PADDED_FRAMES, WhisperModel
+from sst.runtime.calls import Call, Calls, idle
 from sst.runtime.executor import Runtime
+from sst.runtime.ops import Array
 from sst.runtime.shared import Shared
 
-DEFAULT_MODEL = "openai/whisper-base"
 _UNUSED = ("hotwords", "detect_language", "lookahead_ms")
+_CLOSING_FRAMES = 8  # of silence, each of them encoded
+_PADDING_FRAMES = 64  # stand in for the rest of the 30 s; with 24, some German is taken for English
+_LONGEST = (PADDED_FRAMES - _CLOSING_FRAMES - _PADDING_FRAMES) * FRAME
+_SHORTEST = 90 * FRAME  # speech at the very start of a shorter clip is taken for English
+_LEANING_TO_ENGLISH = 1.5  # in nats: most of what Whisper has heard is English
+_LEAST = 1e-30
 
 
 class WhisperEngine:
@@ -27,8 +35,9 @@ class WhisperEngine:
         found = find_adapter(adapter, base, Path(model).name)
         self.is_tuned = found is not None
         self.description = f"{model}+{found.fingerprint()}" if found else model
-        (self.encode,) = runtime.programs(Merged(base, found), "int8", network.encode)
-        (self.decode,) = runtime.programs(Merged(base, found), "int8-blocks", network.decode)
+        (encode,) = runtime.programs(Merged(base, found), "int8", network.encode)
+        (decode,) = runtime.programs(Merged(base, found), "int8-blocks", network.decode)
+        self.compiled = CompiledWhisper(self.model, encode, decode, self.is_tuned)
         self._runtime, self._on_demand = runtime, Shared()
 
     def prepare(
@@ -42,7 +51,7 @@ class WhisperEngine:
         return settings, [SessionWarning(code="unused_setting", message=message)] if unused else []
 
     def recognition(self, language: str, settings: AsrSettings, origin: int) -> WhisperRecognition:
-        return WhisperRecognition(self, language, settings, origin)
+        return WhisperRecognition(self.compiled, language, settings, origin)
 
     def identify(
         self, samples: Samples, languages: Sequence[str], expected: str | None = None
@@ -50,13 +59,13 @@ class WhisperEngine:
         if not self.model.language_tokens:  # an English-only checkpoint
             return {"en": 0.0}
         if expected and self.is_tuned:  # which spares most sessions a second model's memory
-            listener = Listener(self, expected)
-            yield from listener.hear(samples)
-            scores = language_scores(self.model, (yield from listener.opening()), languages)
+            encoder = IncrementalEncoder(self.compiled, expected)
+            yield from encoder.encode(samples)
+            scores = language_scores(self.model, (yield from encoder.opening()), languages)
             if max(scores, key=scores.__getitem__) == expected:
                 return scores
         with idle():  # the first load takes seconds, for which other sessions must not wait
-            identifier = self._on_demand(Identifier, self.model, self._runtime)
+            identifier = self._on_demand(LanguageIdentifier, self.model, self._runtime)
         return (yield from identifier.identify(samples, languages))
 
 
@@ -67,3 +76,32 @@ def load(model: str, adapter: str, remote: RemoteSettings, runtime: Runtime) -> 
             "set asr.model to the R2T2 or Qwen3-ASR model that the server holds"
         )
     return WhisperEngine(model, adapter, runtime)
+
+
+class LanguageIdentifier:
+    """Tells the language of a second or two of speech, by Whisper's own language token.
+
+    It runs the base model, since an adapter learns to expect the languages that it is trained on.
+    """
+
+    def __init__(self, model: WhisperModel, runtime: Runtime) -> None:
+        self._model, halves = model, (model.network.encode, model.network.decode)
+        self._encode, self._decode = runtime.programs(model.checkpoint, "int8", *halves)
+
+    def identify(self, samples: Samples, languages: Sequence[str]) -> Calls[dict[str, float]]:
+        model, samples = self._model, samples[:_LONGEST]
+        samples = np.pad(samples, (max(_SHORTEST - len(samples), 0), 0))
+        inputs = model.padded_inputs([samples], _CLOSING_FRAMES, _PADDING_FRAMES)
+        caches = yield Call(self._encode, inputs)
+        outputs = yield Call(
+            self._decode, model.opening_inputs(caches) | {"memory_mask": inputs["mask"]}
+        )
+
+        scores = language_scores(model, outputs["probs"][0], languages)
+        return {name: x - _LEANING_TO_ENGLISH * (name == "en") for name, x in scores.items()}
+
+
+def language_scores(model: WhisperModel, probs: Array, names: Sequence[str]) -> dict[str, float]:
+    """From the prediction that opens a transcript. No `names` means all."""
+    tokens = model.language_tokens
+    return {name: float(np.log(probs[tokens[name]] + _LEAST)) for name in names or tokens}

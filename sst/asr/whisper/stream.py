@@ -1,15 +1,13 @@
 """Whisper's side of the loop: a 10 s window, cut at a word that its attention has placed."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sst import languages
-from sst.asr.stream import Rolling, Word
-from sst.asr.timing import ATTENTION_LEAD_S, token_spans
-from sst.asr.whisper.listener import Listener
-from sst.asr.window import Placed, first_kept
+from sst.asr.stream import WindowedRecognition, Word
+from sst.asr.whisper.encoder import CompiledWhisper, IncrementalEncoder
+from sst.asr.whisper.timing import ATTENTION_LEAD_S, Placed, first_kept, token_spans
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.speech import ONSET
 from sst.config import AsrSettings
@@ -17,10 +15,7 @@ from sst.models.mel import FRAME
 from sst.models.whisper import CUT_MARGIN_FRAMES, FRAMES_PER_S, WINDOW_FRAMES
 from sst.runtime.calls import Calls
 from sst.stable.decoder import Decoder
-from sst.stable.units import is_punctuation
-
-if TYPE_CHECKING:
-    from sst.asr.whisper.engine import WhisperEngine
+from sst.stable.vocabulary import is_punctuation
 
 _OFFLINE_WINDOW_FRAMES = 24 * FRAMES_PER_S
 _SHORTEST_FIRST_STEP = 24 * FRAME
@@ -31,20 +26,20 @@ _STUCK_S = 2.0  # longer than the pause that ends a stretch of speech
 _TOKENS_PER_FRAME, _SPARE_TOKENS, _PROMPT_ROOM = 0.4, 8, 8
 
 
-class WhisperRecognition(Rolling[Decoder]):
+class WhisperRecognition(WindowedRecognition[Decoder]):
     _closing_silence = SAMPLE_RATE // 4
 
     def __init__(
-        self, engine: "WhisperEngine", language: str, settings: AsrSettings, origin: int
+        self, whisper: CompiledWhisper, language: str, settings: AsrSettings, origin: int
     ) -> None:
-        self._engine, self.language = engine, language
-        self._listener = Listener(engine, language, settings.revisit_s)
+        self._whisper, self.language = whisper, language
+        self._encoder = IncrementalEncoder(whisper, language, settings.revisit_s)
         self._is_offline = settings.policy == "offline"
         self._looks_ahead = settings.whole_tail or settings.policy != "tau"
         first_due = max(settings.step_ms * SAMPLE_RATE // 1000, _SHORTEST_FIRST_STEP)
         if self._is_offline:
             first_due = _OFFLINE_WINDOW_FRAMES * FRAME
-        super().__init__(engine.model.vocabulary(language), settings, origin, first_due)
+        super().__init__(whisper.model.vocabulary(language), settings, origin, first_due)
 
     def continue_after(self, words: Sequence[Word]) -> None:
         # A line's first word has lost its space.
@@ -53,8 +48,8 @@ class WhisperRecognition(Rolling[Decoder]):
             " " + word.text.lstrip() if spaced and not is_punctuation(word.text) else word.text
             for word in words
         )
-        tokens = self._engine.model.tokenizer.encode(text, add_special_tokens=False).ids
-        self._prefix.tokens = [x for x in tokens if x < self._engine.model.network.eos]
+        tokens = self._whisper.model.tokenizer.encode(text, add_special_tokens=False).ids
+        self._prefix.tokens = [x for x in tokens if x < self._whisper.model.network.eos]
         self.spoken_until_s = words[-1].end_s
 
     def add(self, samples: Samples) -> None:
@@ -71,14 +66,14 @@ class WhisperRecognition(Rolling[Decoder]):
         self._due += length
 
     def _hear(self, is_last: bool) -> Calls[Decoder]:
-        decoder = yield from self._listener.hear(self._window())
+        decoder = yield from self._encoder.encode(self._window())
         if not self._prefix.tokens:
-            self._prefix.suspects_noise = (yield from self._listener.no_speech()) > _LIKE_NOISE
+            self._prefix.suspects_noise = (yield from self._encoder.no_speech()) > _LIKE_NOISE
         return decoder
 
     def _budget(self, is_last: bool) -> int:
         by_time = round(self._length / FRAME * _TOKENS_PER_FRAME) + _SPARE_TOKENS
-        return min(by_time, self._engine.model.max_tokens - _PROMPT_ROOM)
+        return min(by_time, self._whisper.model.max_tokens - _PROMPT_ROOM)
 
     def _move_on(self, decoder: Decoder) -> Calls[list[Word]]:
         is_full = self._length >= WINDOW_FRAMES * FRAME
@@ -98,7 +93,7 @@ class WhisperRecognition(Rolling[Decoder]):
         """Whisper sometimes takes its text for finished while the speech goes on, most often where
         another voice cuts into a sentence. Only a window without that text gets it going again."""
         unexplained_s = (self._origin + self._length) / SAMPLE_RATE - self.spoken_until_s
-        return bool(self._prefix.tokens) and not self._prefix.outlook and unexplained_s > _STUCK_S
+        return bool(self._prefix.tokens) and not self._prefix.tentative and unexplained_s > _STUCK_S
 
     def _roll(self, decoder: Decoder) -> Calls[list[Word]]:
         frames, words = self._length // FRAME, []
@@ -115,7 +110,7 @@ class WhisperRecognition(Rolling[Decoder]):
 
     def _begin_at(self, frame: int, token: int) -> None:
         self._drop(frame * FRAME, token)
-        self._listener = Listener(self._engine, self.language, self._settings.revisit_s)
+        self._encoder = IncrementalEncoder(self._whisper, self.language, self._settings.revisit_s)
 
     def _placed(self, decoder: Decoder, first: int) -> list[Placed]:
         """The committed pieces from token `first` on."""

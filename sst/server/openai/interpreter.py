@@ -8,7 +8,7 @@ from typing import TypeVar
 from sst.assist.glossary import Glossary
 from sst.audio import SAMPLE_RATE, Samples
 from sst.cascade import Pipeline, Resume, Session
-from sst.cascade.detection import detect_language
+from sst.cascade.language import detect_language
 from sst.errors import ConfigError, ModelError
 from sst.events import Event, SessionEnd, SessionWarning
 from sst.languages import english_name

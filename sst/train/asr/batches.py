@@ -18,10 +18,9 @@ from sst.models.whisper import LOOKAHEAD_FRAMES, YOUNG_FRAMES, WhisperModel
 from sst.runtime.calls import Program
 from sst.runtime.ops import Array
 from sst.train.asr.windows import Window, WindowMaker
-from sst.train.loop import Lesson
-from sst.train.losses import gate_loss, mark
-from sst.train.student import Student
-from sst.train.teacher import Taught
+from sst.train.loop import Losses
+from sst.train.student import Student, gate_loss, mark
+from sst.train.teacher import TopK
 
 _BATCH = 4
 _INTERLEAVED = 6  # groups of windows that take turns, so that successive batches differ
@@ -43,15 +42,15 @@ class _Asked:
 
     forced: list[int]
     first: int
-    taught: Taught
+    taught: TopK
     age: Array  # frames since each token's word ended
 
 
 def batches(
     student: Student, model: WhisperModel, base_encoder: Program, maker: WindowMaker, seed: int
-) -> Iterator[Lesson]:
+) -> Iterator[Losses]:
     rng = np.random.default_rng(seed)
-    groups: list[Iterator[Lesson]] = [iter(())] * _INTERLEAVED
+    groups: list[Iterator[Losses]] = [iter(())] * _INTERLEAVED
     while True:
         for index in range(_INTERLEAVED):
             while (losses := next(groups[index], None)) is None:
@@ -81,7 +80,7 @@ def _group(
     windows: Sequence[Window],
     heard: Sequence[int],
     forced_until: int,
-) -> Iterator[Lesson]:
+) -> Iterator[Losses]:
     network, ops = model.network, student.ops
     padded = base_encoder(model.padded_inputs([window.samples for window in windows]))
     targets = {name: ops.tensor(padded[name][: heard[-1]]) for name in network.memories}
@@ -106,13 +105,13 @@ def _group(
         since = min(before, now - _RECENT_FRAMES) if before else forced_until
         asked = [_ask(window, now, since, network.eos) for window in windows]
         outputs = _decode(student, model, asked, caches, now)
-        marks = mark(ops, outputs["probs"], Taught.joined([a.taught for a in asked]), network.eos)
+        marks = mark(ops, outputs["probs"], TopK.joined([a.taught for a in asked]), network.eos)
         age = ops.tensor(np.concatenate([a.age for a in asked]))
         commit = torch.where(age > _OVERDUE_FRAMES, 1, marks.merit) * (age > 0)
         is_guess = (age <= 0) & age.isfinite()
         divergence = torch.where(is_guess, _GUESS_WEIGHT * marks.divergence, marks.divergence)
         drift = _ENCODER_WEIGHT * _drift(torch.stack(errors).mean(0))
-        yield Lesson(divergence, gate_loss(ops, outputs, commit), drift=drift)
+        yield Losses(divergence, gate_loss(ops, outputs, commit), drift=drift)
         before = now
 
 
@@ -127,7 +126,7 @@ def _ask(window: Window, now: int, since: int, eos: int) -> _Asked:
     """Every word that has begun, then EOS. Words that ended before `since` are only forced."""
     audible = int((window.spans[:, 0] + _AUDIBLE_FRAMES <= now).sum())
     first = int((window.spans[:audible, 1] < since).sum())
-    taught = Taught.joined([window.taught[first:audible], Taught.certain(eos)])
+    taught = TopK.joined([window.taught[first:audible], TopK.certain(eos)])
     age = now - window.spans[first:audible, 1]
     # Punctuation is never overdue: in a long pause, only the next word can settle it.
     age = np.where(window.is_mark[first:audible], np.minimum(age, _OVERDUE_FRAMES), age)

@@ -9,9 +9,12 @@ import numpy as np
 from sst.audio import SAMPLE_RATE
 from sst.audio.synthesis import VOICES, speak
 from sst.train.asr.clips import Clip
-from sst.train.progress import progress
+from sst.train.loop import progress
 
-_LONE_WORDS = ["One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine", "Ten", "Twelve", "Yes", "No", "Okay", "Right", "Sure", "Yeah", "Yep", "Thanks", "Sorry", "Hello", "Stop", "Next", "Good", "Fine", "Please", "Wait", "Exactly", "Maybe", "Now", "Here", "Bye", "Great", "True", "Never"]
+_LONE_WORDS = (
+    "One Two Three Four Five Six Seven Eight Nine Ten Twelve Yes No Okay Right Sure Yeah Yep "
+    "Thanks Sorry Hello Stop Next Good Fine Please Wait Exactly Maybe Now Here Bye Great True Never"
+)
 _SILENCE = np.zeros(SAMPLE_RATE // 4, np.float32)
 
 
@@ -31,7 +34,7 @@ def _script(sentences: Sequence[str], rng: random.Random) -> tuple[list[str], st
     """The phrases to speak, with a pause after each, and how Whisper should write them."""
     kind = rng.random()
     if kind < 0.3:
-        text = f"{rng.choice(_LONE_WORDS)}."
+        text = f"{rng.choice(_LONE_WORDS.split())}."
         return [text], text
     if kind < 0.45:
         digits = _digits(rng)

@@ -12,16 +12,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sst.asr.timing import token_spans
+from sst.asr.whisper.timing import token_spans
 from sst.models.whisper import WhisperModel
 from sst.runtime.calls import Program
 from sst.runtime.executor import Runtime
 from sst.runtime.ops import Array
 from sst.runtime.torch_ops import TorchOps, is_bfloat16_fast
 from sst.train.asr.clips import Clip
-from sst.train.cache import Record, cached
-from sst.train.progress import progress
-from sst.train.teacher import Taught, teach
+from sst.train.loop import progress
+from sst.train.teacher import Record, TopK, cached, teach
 
 _BATCH_FRAMES = 6000
 _TOKENS_PER_FRAME, _SPARE_TOKENS = 0.22, 12
@@ -33,7 +32,7 @@ _STYLES = {"zh": "下面这段话是普通话，请用简体字记录。"}
 @dataclass(frozen=True)
 class Transcribed:
     clip: Clip
-    taught: Taught
+    taught: TopK
     spans: Array  # first and last frame of each token
 
 
@@ -57,7 +56,7 @@ class Labeller:
             label = self._align if batch[0].is_scripted else self._decode
             records = cached(self._cache, (teacher.checkpoint.name, heard), partial(label, batch))
             for row, record in records.items():
-                clip, taught = batch[row], Taught(record["candidates"], record["probs"])
+                clip, taught = batch[row], TopK(record["candidates"], record["probs"])
                 if agrees(teacher.vocabulary(clip.language).text(taught.tokens), clip):
                     transcribed.append(Transcribed(clip, taught, record["spans"]))
         return transcribed
@@ -117,7 +116,7 @@ class Labeller:
             inputs = teacher.decoder_inputs(np.array([prompt + text]).T, 0, mask.shape[-1])
             inputs |= caches | {"memory_mask": mask, "rows": np.array([0])}
             attention = teacher.alignment(self._ops.run(teacher.network.decode, inputs))
-            taught = Taught.joined([Taught.certain(x) for x in [*text, teacher.network.eos]])
+            taught = TopK.joined([TopK.certain(x) for x in [*text, teacher.network.eos]])
             spans = token_spans(attention[0, len(prompt) - 1 :, : clip.frames])
             records[row] = asdict(taught) | {"spans": spans}
         return records

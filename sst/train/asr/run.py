@@ -4,16 +4,22 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from sst.audio import SAMPLE_RATE
 from sst.errors import InputError, ModelError
-from sst.models.whisper import FOCUS_EDGES, WhisperModel
+from sst.models.mel import FRAME
+from sst.models.whisper import FOCUS_EDGES, PADDED_FRAMES, WhisperModel
+from sst.runtime.calls import Program
 from sst.train.asr.batches import batches
-from sst.train.asr.clips import Clip, select, summary
+from sst.train.asr.clips import Clip, find_recordings, select, split_by_speaker, summary
 from sst.train.asr.drills import drills
 from sst.train.asr.labelling import Labeller, Transcribed, base_encoder
-from sst.train.asr.recordings import find_recordings, split_by_speaker
-from sst.train.asr.sinks import add_sinks
 from sst.train.asr.windows import WindowMaker
-from sst.train.loop import Lesson, train, validate
+from sst.train.loop import Losses, train, validate
 from sst.train.recipe import AsrRecipe, Job
 from sst.train.student import Student
 
@@ -21,6 +27,10 @@ from sst.train.student import Student
 _RATES = {r"\.encoder\..*(_proj|\.fc[12])$": 0.01, r"encoder_attn\..*_proj$": 0.003}
 _VALIDATION_HOURS = 0.05
 _VALIDATION_BATCHES = 24
+_SINKS = 48
+_SINK_CLIPS_S = (2, 4, 7, 10)
+_CLUSTERING_ROUNDS = 10
+_SINK_RATES = {"key": 1e-2, "value": 5e-3, "prior": 2e-2}
 
 
 def train_recogniser(folder: Path, recipe: AsrRecipe, job: Job) -> None:
@@ -37,7 +47,7 @@ def train_recogniser(folder: Path, recipe: AsrRecipe, job: Job) -> None:
     focus = network.decoder_layers * network.heads * len(FOCUS_EDGES)
     student.add_gate("model.decoder.layer_norm", focus)
 
-    def losses(part: Sequence[Transcribed], offset: int) -> Iterator[Lesson]:
+    def losses(part: Sequence[Transcribed], offset: int) -> Iterator[Losses]:
         return batches(student, model, encoder, WindowMaker(model, part), recipe.seed + offset)
 
     parts = {"training": data, "held_out": held_out}
@@ -76,3 +86,38 @@ def _transcribed(
             raise ModelError(f"the teacher {name} has other tokens than {recipe.model}")
         transcribed += Labeller(teacher, job.cache, job.device).transcribe(taught)
     return transcribed
+
+
+def add_sinks(
+    student: Student, model: WhisperModel, base_encoder: Program, clips: Sequence[Clip]
+) -> None:
+    """Add the attention sinks: learned keys and values that stand in for the 30 s of padding.
+
+    Whisper parks much of its attention on the padding, and fails without it. The sinks start as
+    clusters of the padding's keys and values, each with the log of its size as a prior.
+    """
+    padding: dict[str, list[Tensor]] = {}
+    for index, seconds in enumerate(_SINK_CLIPS_S):
+        samples = clips[index * len(clips) // len(_SINK_CLIPS_S)].samples()[: seconds * SAMPLE_RATE]
+        for name, encoded in base_encoder(model.padded_inputs([samples], PADDED_FRAMES)).items():
+            padding.setdefault(name, []).append(torch.tensor(encoded[len(samples) // FRAME :, 0]))
+    for cache in (name.removesuffix(".k") for name in padding if name.endswith(".k")):
+        keys, values = (torch.cat(padding[f"{cache}.{part}"]).transpose(0, 1) for part in "kv")
+        members = _clusters(keys)
+        sizes = members.sum(-1, keepdim=True).clamp_min(1)
+        starts = {
+            "key": members @ keys / sizes,
+            "value": members @ values / sizes,
+            "prior": (sizes / len(_SINK_CLIPS_S)).log().mT,
+        }
+        for part, start in starts.items():
+            student.add(f"sinks.{cache}.{part}", start[None], _SINK_RATES[part])
+
+
+def _clusters(keys: Tensor) -> Tensor:
+    """k-means in each head: `[heads, slots, keys]`, 1 where a key belongs to a slot."""
+    centres = keys[:, np.linspace(0, keys.shape[1] - 1, _SINKS).astype(int)]
+    for _ in range(_CLUSTERING_ROUNDS):
+        members = functional.one_hot(torch.cdist(keys, centres).argmin(-1), _SINKS).mT.float()
+        centres = members @ keys / members.sum(-1, keepdim=True).clamp_min(1)
+    return members

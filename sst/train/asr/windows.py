@@ -16,10 +16,10 @@ from sst.audio import Samples
 from sst.models.mel import FRAME
 from sst.models.whisper import CUT_MARGIN_FRAMES, WhisperModel
 from sst.runtime.ops import Array
-from sst.stable.units import is_punctuation
+from sst.stable.vocabulary import is_punctuation
 from sst.train.asr import augment
 from sst.train.asr.labelling import Transcribed
-from sst.train.teacher import Taught
+from sst.train.teacher import TopK
 
 # Chances, for each utterance of a window.
 _NOISE, _BABBLE, _SHORT_TURN, _HALTING, _CUT_OFF = 0.02, 0.035, 0.06, 0.2, 0.08
@@ -33,7 +33,7 @@ _FADE = np.linspace(0, 1, FRAME // 2, dtype=np.float32)
 class Window:
     samples: Samples
     prompt: list[int]
-    taught: Taught  # without its EOS
+    taught: TopK  # without its EOS
     spans: Array  # for each token, the first and last frame of its word
     is_mark: Array  # for each token, whether it is the punctuation after a word
 
@@ -85,7 +85,7 @@ class _Splice:
     """A window while it is put together."""
 
     audio: list[Samples] = field(default_factory=list)
-    taught: list[Taught] = field(default_factory=lambda: [Taught.certain(0)[:0]])
+    taught: list[TopK] = field(default_factory=lambda: [TopK.certain(0)[:0]])
     spans: list[Array] = field(default_factory=lambda: [np.zeros((0, 2))])
     is_mark: list[Array] = field(default_factory=lambda: [np.zeros(0, bool)])
 
@@ -138,7 +138,7 @@ class WindowMaker:
         return Window(
             augment.degrade(speech, lambda: self._babble(frames, rng), rng),
             self._model.prompt(language),
-            Taught.joined(splice.taught),
+            TopK.joined(splice.taught),
             np.concatenate(splice.spans) / speed,
             np.concatenate(splice.is_mark),
         )

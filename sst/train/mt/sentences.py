@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from sst import languages, textfile
 from sst.errors import InputError
-from sst.stable.units import split_units
+from sst.stable.vocabulary import split_units
 from sst.train.recipe import MtRecipe
 
 _SHORTEST, _LONGEST = 2, 50  # units

@@ -25,8 +25,8 @@ from sst.models.mel import FRAME, HOP
 from sst.runtime.calls import complete
 from sst.runtime.executor import Runtime
 from sst.runtime.ops import Array
-from sst.stable.draft import write_draft
-from sst.stable.labels import common_prefix
+from sst.stable.decoder import common_prefix
+from sst.stable.rule import write_draft
 from sst.train.asr.clips import Clip
 from sst.train.asr.labelling import agrees
 from sst.train.cache import Record, cached

@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sst.cascade.backlog import Backlog, Break
+from sst.cascade.flow import Break
+from sst.cascade.outage import Backlog
 
 
 @given(st.lists(st.integers(-900, 2000)), st.integers(1, 3000))

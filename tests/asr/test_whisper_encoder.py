@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from sst.asr.whisper.engine import DEFAULT_MODEL, WhisperEngine
-from sst.asr.whisper.listener import Listener
+from sst.asr.whisper.encoder import IncrementalEncoder
+from sst.asr.whisper.engine import WhisperEngine
 from sst.models.mel import FRAME
 from sst.runtime.calls import complete
 from sst.runtime.executor import Runtime
@@ -14,19 +14,19 @@ SAID = " The weather is lovely today, and we are going for a long walk in the hi
 
 @pytest.fixture(scope="module")
 def engine():
-    return WhisperEngine(DEFAULT_MODEL, "auto", Runtime("cpu", 1))
+    return WhisperEngine("openai/whisper-base", "auto", Runtime("cpu", 1))
 
 
 def test_a_step_reads_only_the_last_forced_token_and_predicts_as_a_fresh_one(engine, speak):
     samples = speak(SAID)
     tokens = engine.model.tokenizer.encode(SAID, add_special_tokens=False).ids
     forced, rest = tokens[:4], tokens[4:-1]
-    listener = Listener(engine, "en")
-    complete(complete(listener.hear(samples[: 130 * FRAME])).predict(forced, []))
+    encoder = IncrementalEncoder(engine.compiled, "en")
+    complete(complete(encoder.encode(samples[: 130 * FRAME])).predict(forced, []))
 
-    decoder = complete(listener.hear(samples))
+    decoder = complete(encoder.encode(samples))
     assert len(next(decoder.predict(forced, [])).inputs["embedded"]) == 1
-    fresh = complete(Listener(engine, "en").hear(samples))
+    fresh = complete(IncrementalEncoder(engine.compiled, "en").encode(samples))
     ours, expected = (
         [prediction.probs.argmax() for prediction in complete(each.predict(forced, rest))]
         for each in (decoder, fresh)
@@ -36,16 +36,16 @@ def test_a_step_reads_only_the_last_forced_token_and_predicts_as_a_fresh_one(eng
 
 
 def test_the_expected_language_is_confirmed_without_a_second_model(engine, speak, monkeypatch):
-    monkeypatch.delattr("sst.asr.whisper.engine.Identifier")
+    monkeypatch.delattr("sst.asr.whisper.engine.LanguageIdentifier")
     scores = complete(engine.identify(speak(SAID), (), expected="en"))
     assert max(scores, key=scores.get) == "en"
 
 
 def test_caches_that_outgrow_their_room_keep_their_frames(engine, speak):
     samples, name = speak(SAID * 5), engine.model.network.memories[0]
-    listener = Listener(engine, "en")
+    encoder = IncrementalEncoder(engine.compiled, "en")
     early, late = (
-        next(complete(listener.hear(heard)).predict([], [])).inputs[name].copy()
+        next(complete(encoder.encode(heard)).predict([], [])).inputs[name].copy()
         for heard in (samples[: 200 * FRAME], samples)
     )
     assert len(late) > 800

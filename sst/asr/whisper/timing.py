@@ -1,11 +1,18 @@
-"""When each token was spoken, from where the decoder attended as it wrote it."""
+"""When each token was spoken, from the decoder's attention, and where to cut a full window."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from sst.runtime.ops import Array
+from sst.stable.vocabulary import is_punctuation
 
 ATTENTION_LEAD_S = 0.06  # the decoder attends to a word this much before aligners place it
 _REACH = 12  # frames on either side of a token's peak that can belong to it
+_KEPT_FRAMES = (90, 230)  # as in training
+_PUNCTUATION_WORTH = 10  # frames of silence
 
 
 def token_spans(attention: Array) -> Array:
@@ -31,3 +38,27 @@ def _ordered_peaks(attention: Array) -> list[int]:
     for total in reversed(totals):
         peaks.append(int(total[: peaks[-1] + 1].argmax()))
     return peaks[:0:-1]
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A committed piece of the window: its first token, and the frames that it spans."""
+
+    text: str
+    token: int
+    start: int
+    end: int
+
+
+def first_kept(pieces: Sequence[Placed], frames: int) -> Placed | None:
+    """A word a few seconds back, after the clearest break; None if only the first is left."""
+    least, most = _KEPT_FRAMES
+
+    def merit(pair: tuple[Placed, Placed]) -> tuple[int, int]:
+        before, piece = pair
+        kept = frames - piece.start
+        gap = piece.start - before.end + _PUNCTUATION_WORTH * is_punctuation(before.text[-1:])
+        return -max(least - kept, kept - most, 0), gap
+
+    pairs = [pair for pair in pairwise(pieces) if pair[1].start > pair[0].start]
+    return max(pairs, key=merit)[1] if pairs else None

@@ -3,47 +3,56 @@
 import math
 import mmap
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sst.audio import Samples
 from sst.models.mel import FRAME, log_mel, normalise
-from sst.models.whisper import FRAMES_PER_S, LOOKAHEAD_FRAMES, PADDED_FRAMES, WINDOW_FRAMES
-from sst.runtime.calls import Call, Calls
+from sst.models.whisper import (
+    FRAMES_PER_S,
+    LOOKAHEAD_FRAMES,
+    PADDED_FRAMES,
+    WINDOW_FRAMES,
+    YOUNG_FRAMES,
+    WhisperModel,
+)
+from sst.runtime.calls import Call, Calls, Program
 from sst.runtime.ops import Array
 from sst.stable.decoder import Decoder
 
-if TYPE_CHECKING:
-    from sst.asr.whisper.engine import WhisperEngine
 
-# A window's first frames have little context, and all of a short window costs little to encode.
-_YOUNG_FRAMES = 120
+@dataclass(frozen=True)
+class CompiledWhisper:
+    model: WhisperModel
+    encode: Program
+    decode: Program
+    is_tuned: bool
 
 
-class Listener:
-    """The encoder's side of one window of audio, which only ever grows."""
+class IncrementalEncoder:
+    """Encodes one growing window of audio. Older frames come from a KV cache."""
 
     def __init__(
         self,
-        engine: "WhisperEngine",
+        whisper: CompiledWhisper,
         language: str,
         revisited_s: float = LOOKAHEAD_FRAMES / FRAMES_PER_S,
     ) -> None:
         self._revisited = round(revisited_s * FRAMES_PER_S)
-        self._engine, self._model = engine, engine.model
+        self._whisper, self._model = whisper, whisper.model
         self._prompt = self._model.prompt(language)
         self._caches = self._model.empty_caches(self._model.network.audio_caches, 1)
         self._peak = -np.inf
         self._frames = self._encoded = 0
         self._decoder: Decoder | None = None
 
-    def hear(self, samples: Samples) -> Calls[Decoder]:
+    def encode(self, samples: Samples) -> Calls[Decoder]:
         """A decoder for the whole window, `samples`, that watches its alignment."""
         model, frames = self._model, len(samples) // FRAME
-        if self._engine.is_tuned:
-            is_young = self._frames < _YOUNG_FRAMES
+        if self._whisper.is_tuned:
+            is_young = self._frames < YOUNG_FRAMES
             first, stop = 0 if is_young else max(self._frames - self._revisited, 0), frames
         else:  # the base model fails on anything but 30 s, all encoded together
             first, stop = 0, PADDED_FRAMES
@@ -51,13 +60,13 @@ class Listener:
         self._peak, self._frames = max(self._peak, mel.max()), frames
         inputs = model.encoder_inputs([normalise(mel, self._peak)], first)
         inputs |= {name: cache[:first] for name, cache in self._caches.items()}
-        self._keep((yield Call(self._engine.encode, inputs)), first, stop)
+        self._keep((yield Call(self._whisper.encode, inputs)), first, stop)
 
         def alignment(outputs: Mapping[str, Array]) -> Array:
             return model.alignment(outputs)[..., :frames]
 
         decoder = Decoder(
-            self._engine.decode,
+            self._whisper.decode,
             partial(model.decoder_inputs, frames=stop),
             {name: self._caches[name][:stop] for name in model.network.memories},
             model.empty_caches(model.network.text_caches, 1),
@@ -76,7 +85,7 @@ class Listener:
     def opening(self) -> Calls[Array]:
         """The probabilities of a transcript's first token: a language, or no speech."""
         caches = {name: cache[: self._encoded] for name, cache in self._caches.items()}
-        outputs = yield Call(self._engine.decode, self._model.opening_inputs(caches))
+        outputs = yield Call(self._whisper.decode, self._model.opening_inputs(caches))
         probs: Array = outputs["probs"][0]
         return probs
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sst.stable.labels import stable_lengths
-from sst.stable.units import Vocabulary, split_units
+from sst.stable.rule import stable_lengths
+from sst.stable.vocabulary import Vocabulary, split_units
 
 BYTES = [bytes([byte]) for byte in range(256)] + [b""]
 

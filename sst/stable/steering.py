@@ -1,22 +1,20 @@
-"""Rare words that a recogniser should expect.
-
-Nothing is written on the glossary's word alone. Where the model finds a token of an expected word
-plausible, it is asked about the rest of that word, which it must find plausible too.
-"""
+"""Steering towards a glossary's words. It wraps the search, and the rule does not know of it."""
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sst.runtime.calls import Calls
-from sst.stable.decoder import AnyDecoder, GreedyDecoder, ParallelDecoder, Prediction
-from sst.stable.guide import Guide, Place
-from sst.stable.labels import common_prefix
-from sst.stable.units import Vocabulary
+from sst.stable.decoder import AnyDecoder, GreedyDecoder, ParallelDecoder, Prediction, common_prefix
+from sst.stable.rule import StablePrefix
+from sst.stable.search import Candidate, GreedySearch, Search
+from sst.stable.vocabulary import Vocabulary
 
 _LONGEST_WORD = 12  # tokens
 _MOST_RIVALS = 1000  # a beginning that more words share says too little
@@ -27,8 +25,78 @@ _LEEWAY_LOST = 0.5  # for each nat of the number of words, any of which might fi
 _AROUND_A_WORD = ",.;:!?()\"'“”„«»《》"
 
 
+class Place(NamedTuple):
+    """Where a draft is about to choose a token."""
+
+    tokens: Sequence[int]  # all before it
+    prediction: Prediction
+    best: int  # the model's own choice
+    is_firm: bool  # whether the model is sure enough of all this to commit it
+    may_lengthen: bool  # not if the word before it has been committed
+
+
+class Guide:
+    """May overrule the model's choice of token."""
+
+    def steer(self, decoder: AnyDecoder, place: Place) -> Calls[list[int]]:
+        """The tokens to write here, or none to leave it to the model.
+
+        A guide that has asked `decoder` must name tokens, so that the draft asks it afresh.
+        """
+        raise NotImplementedError
+
+    def objects_to(self, tokens: Sequence[int]) -> bool:
+        """Whether a finished text must be drafted again, which the guide then steers otherwise."""
+        return False
+
+
+class SteeredSearch(Search):
+    """Offers each candidate of another search to a guide."""
+
+    def __init__(self, search: GreedySearch, guide: Guide) -> None:
+        super().__init__(search.decoder, search.vocabulary, search.forced, search.room)
+        self._search, self._guide = search, guide
+
+    def propose(
+        self, drafted: Sequence[int], would_commit: Callable[[Candidate], bool]
+    ) -> Calls[Candidate]:
+        own = yield from self._search.propose(drafted, would_commit)
+        tokens, may_lengthen = [*self.forced, *drafted], bool(drafted) or not self.forced
+        place = Place(tokens, own.prediction, own.token, would_commit(own), may_lengthen)
+        if not (steered := (yield from self._guide.steer(self.decoder, place))):
+            return own
+        self._search.discard_run()
+        followers = self.vocabulary.followers(tokens)
+        return replace(
+            own,
+            token=steered[0],
+            tokens=steered,
+            follows_break=own.follows_break and followers is not None and followers[steered[0]],
+            is_last=steered[0] in self.vocabulary.closers,
+            is_steered=True,
+        )
+
+
+class SteeredPrefix(StablePrefix):
+    guide: Guide | None = None
+
+    def flush(self, decoder: AnyDecoder, budget: int) -> Calls[list[int]]:
+        draft = yield from self._draft(decoder, self._guess, budget, None, True)
+        while self.guide and self.guide.objects_to(self.tokens + draft.tokens):
+            draft = yield from self._draft(decoder, draft.tokens, budget, None, True)
+        return self._commit(draft, len(draft.tokens))
+
+    def _search(self, decoder: AnyDecoder, guess: Sequence[int], room: int) -> Search:
+        search = GreedySearch(decoder, self.vocabulary, self.tokens, guess, room)
+        return SteeredSearch(search, self.guide) if self.guide else search
+
+
 class Bias(Guide):
-    """It keeps nothing of a stream, so any number may share it."""
+    """Favours the rare words that a recogniser should expect. Any number of streams may share it.
+
+    Nothing is written on the glossary's word alone. Where the model finds a token of an expected
+    word plausible, it is asked about the rest of that word, which it must find plausible too.
+    """
 
     def __init__(self, vocabulary: Vocabulary, phrases: Sequence[str]) -> None:
         self._vocabulary = vocabulary

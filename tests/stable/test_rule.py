@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sst.asr.stream import SpeechPrefix
 from sst.config import DecodingSettings
 from sst.runtime.calls import complete
-from sst.stable.decoder import Prediction
-from sst.stable.draft import write_draft
-from sst.stable.prefix import StablePrefix, eased
-from sst.stable.spelling import stops
-from sst.stable.units import Vocabulary
+from sst.stable.decoder import GreedyDecoder, Prediction
+from sst.stable.rule import StablePrefix, eased, write_draft
+from sst.stable.search import GreedySearch
+from sst.stable.vocabulary import Vocabulary, stops
 
 SPELLINGS = [" the", " cat", " sat", " down", "s", ".", " dog", ""]
 EOS = len(SPELLINGS) - 1
@@ -107,12 +107,12 @@ def test_a_flush_ignores_the_gate():
 @pytest.mark.parametrize(("delta", "text"), [(0.2, ""), (0.8, " the cat")])
 def test_input_that_may_be_noise_needs_a_likely_beginning(delta, text):
     decoder = Scripted((" the", -0.3), (" cat", delta))
-    prefix = StablePrefix(VOCABULARY, DecodingSettings(tau=0.9), may_be_empty=True)
+    prefix = SpeechPrefix(VOCABULARY, DecodingSettings(tau=0.9))
     assert advance(prefix, decoder, ease=20) == text
 
 
 def test_clear_words_are_flushed_whatever_the_gate_says():
-    prefix = StablePrefix(VOCABULARY, DecodingSettings(), may_be_empty=True)
+    prefix = SpeechPrefix(VOCABULARY, DecodingSettings())
     tokens = complete(prefix.flush(Scripted((" the", -0.3), gated=True), 50))
     assert VOCABULARY.text(tokens) == " the"
 
@@ -143,7 +143,7 @@ def test_looking_ahead_changes_no_commit_by_tau_and_commits_only_grow(steps, pol
             assert advance(ahead, Scripted(*script, gated=True), look_ahead=True) == text
 
 
-class Serving:
+class Serving(GreedyDecoder):
     """The same script, as a server gives it: its own greedy run, with the two likeliest tokens."""
 
     def __init__(self, *script):
@@ -181,7 +181,7 @@ def test_several_ends_count_together_and_mute_tokens_are_never_written():
             return [Prediction(np.array([0.25, 0.15, 0.15, 0.45]), None)] * (len(guess) + 1)
 
     vocabulary = Vocabulary([b" a", b"", b"|", b""], [1, 2], spaced=True, mute=True)
-    draft = complete(write_draft(Torn(), vocabulary, [], [], 1, -1, to_the_end=False))
+    draft = complete(write_draft(GreedySearch(Torn(), vocabulary, [], [], 1), -1, to_the_end=False))
     assert (draft.tokens, draft.deltas) == ([0], [pytest.approx(-0.05)])
 
 
@@ -191,7 +191,7 @@ def test_trusted_punctuation_is_not_rolled_back(last, committed):
     assert advance(prefix_with(rollback=1), decoder, trust_punctuation=True) == committed
 
 
-class Reciting:
+class Reciting(GreedyDecoder):
     """Is sure of each of `tokens`, and then of token 0, which is EOS."""
 
     def __init__(self, tokens, size):
@@ -227,12 +227,13 @@ def test_a_long_number_is_no_loop(number):
 def test_digits_and_punctuation_can_still_loop(pattern, most):
     vocabulary = Vocabulary([b"", *(c.encode() for c in pattern)], 0, spaced=True)
     decoder = Reciting(list(range(1, len(pattern) + 1)) * 60, len(vocabulary))
-    assert len(complete(write_draft(decoder, vocabulary, [], [], 99, 0, True)).tokens) == most
+    search = GreedySearch(decoder, vocabulary, [], [], 99)
+    assert len(complete(write_draft(search, 0, True)).tokens) == most
 
 
-def test_the_outlook_has_the_token_that_only_tau_turned_down():
+def test_the_tentative_text_has_the_token_that_only_tau_turned_down():
     prefix = prefix_with(tau=0.4)
     advance(prefix, Scripted(*SENTENCE, gated=True))
-    assert (prefix.tail, VOCABULARY.text(prefix.outlook)) == ([], " sat")
+    assert (prefix.tail, VOCABULARY.text(prefix.tentative)) == ([], " sat")
     advance(prefix, Scripted(*SENTENCE[:2], gated=True))
-    assert prefix.outlook == []
+    assert prefix.tentative == []

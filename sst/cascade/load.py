@@ -12,7 +12,7 @@ _BEGINS_AFTER, _ENDS_AFTER = SAMPLE_RATE // 2, 5 * SAMPLE_RATE
 _LONGEST_WAIT = 40 * BLOCK  # of a due step; a full window rolls no later than this
 
 
-class Hurry:
+class CatchUp:
     def __init__(self) -> None:
         self.is_behind = False
         self._overdue_s = 0.0

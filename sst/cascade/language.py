@@ -1,11 +1,11 @@
-"""Notices speech in another language than the session's, which a recogniser would translate.
+"""The spoken language: detecting it, and noticing when it is not the session's.
 
-Its words then come late or not at all. Only then is the language asked for, which costs about as
-much as recognising half a second of speech.
+A recogniser translates speech in another language, and its words then come late or not at all.
+Only then is the language asked for, which costs about as much as half a second of recognition.
 """
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 import numpy as np
@@ -13,11 +13,16 @@ import numpy as np
 from sst.asr.stream import Word
 from sst.asr.two_way import Identify
 from sst.audio import SAMPLE_RATE, Samples
+from sst.audio.speech import SpeechDetector
+from sst.audio.vad import BLOCK
+from sst.cascade.engines import Engines
 from sst.cascade.translators import Steps
+from sst.config import Settings
 from sst.errors import ModelError
 from sst.events import SessionWarning
 from sst.languages import english_name
-from sst.stable.units import is_punctuation
+from sst.runtime.calls import complete
+from sst.stable.vocabulary import is_punctuation
 
 _CLIP = 4 * SAMPLE_RATE
 _FEW_WORDS, _LATE_S = 3, 2.0  # in a clip, and their mean delay
@@ -25,6 +30,7 @@ _SURE = 4.0  # nats of lead. Accented English gives its speaker's own language u
 _PLAUSIBLE = -3.0  # in noise, every language is less likely than this
 _MOST_LOOKS = 3  # in a row
 _REST_PER_LOOK = 40 * SAMPLE_RATE  # which keeps the cost near 1%
+_ENOUGH = 6 * SAMPLE_RATE
 
 
 class LanguageCheck:
@@ -74,3 +80,27 @@ class LanguageCheck:
                 "or a two-way session."
             )
             yield SessionWarning(code="language", message=message)
+
+
+def detect_language(
+    samples: Samples,
+    *,
+    among: Sequence[str] = (),
+    settings: Settings | None = None,
+    engines: Engines | None = None,
+) -> str | None:
+    """That of the first seconds of speech in `samples`; None if they hold no speech."""
+    engines = engines or Engines(settings)
+    settings = settings or engines.settings
+    detector = SpeechDetector(settings.endpoint)
+    speech: list[Samples] = []
+    for start in range(0, len(samples) - BLOCK + 1, BLOCK):
+        change = detector.hear(block := samples[start : start + BLOCK])
+        if change != "silence":
+            speech.append(detector.take_onset() if change == "start" else block)
+        if sum(map(len, speech)) >= _ENOUGH:
+            break
+    if not speech:
+        return None
+    scores = complete(engines.recogniser(settings.asr).identify(np.concatenate(speech), among))
+    return max(scores, key=scores.__getitem__) if len(set(scores.values())) > 1 else None

@@ -5,20 +5,34 @@ last seconds are heard again with their words forced, as when the recogniser's w
 """
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from sst.asr.stream import Word
 from sst.audio import SAMPLE_RATE, Samples
 from sst.events import Source
-from sst.stable.units import is_punctuation
+from sst.stable.vocabulary import is_punctuation
 
 _OVERLAP_S = 1.5
 _MARGIN_S = 0.08  # before a word's start
 _FARTHEST = 30 * SAMPLE_RATE  # behind the audio, however long no word comes
 
 
-class Seam:
-    """Follows the words as they are written."""
+@dataclass(frozen=True, kw_only=True)
+class Resume:
+    """Where an earlier session stopped, for one that carries on its numbers and clocks."""
+
+    next_id: int = 1
+    next_line: int = 1
+    next_speaker: int = 1
+    samples: int = 0
+    audio_s: float = 0.0
+    wall_s: float = 0.0
+    spoken: Sequence[Source] = ()  # its last words: those after `samples` are not given again
+
+
+class ResumePoint:
+    """Follows the words as they are written, to tell from which sample a restart would begin."""
 
     def __init__(self, start: int) -> None:
         self._start = start

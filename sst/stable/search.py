@@ -1,0 +1,123 @@
+"""Greedy search after a forced prefix. It proposes tokens, and the rule decides on them."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from sst.runtime.calls import Calls
+from sst.stable.decoder import AnyDecoder, Prediction, predictions_after
+from sst.stable.vocabulary import Vocabulary
+
+_SURE_OF_BREAK = 0.6
+_LONGEST_LOOP = 16  # tokens
+_LOOP_ROUNDS, _LOOP_TOKENS = 3, 10  # a loop has at least this many of both
+# Some tokenizers write 1,000,000,000,000 a digit at a time, which is no loop.
+_PART_OF_A_NUMBER = re.compile(r"(?=.*\d)(?:[\d,.'’]+|[0\s]+)")
+_LONGEST_NUMBER = 40  # tokens
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """The best token other than EOS at one position."""
+
+    token: int
+    tokens: list[int]  # what is written for it: more than one if it is steered, or ends the text
+    p_best: float
+    p_eos: float  # the decoder's own
+    prediction: Prediction
+    follows_break: bool  # whether a unit probably ends before it, whatever comes
+    is_last: bool = False  # nothing may follow it
+    is_steered: bool = False
+
+    @property
+    def p_wait(self) -> float | None:
+        """The gate's P(EOS), if the model has a gate."""
+        return self.prediction.wait
+
+    @property
+    def margin(self) -> float:
+        return self.p_best - self.p_eos
+
+
+class Search:
+    def __init__(
+        self, decoder: AnyDecoder, vocabulary: Vocabulary, forced: Sequence[int], room: int
+    ) -> None:
+        """`room` is the most tokens that may follow the `forced` ones."""
+        self.decoder, self.vocabulary = decoder, vocabulary
+        self.forced, self.room = list(forced), room
+
+    def propose(
+        self, drafted: Sequence[int], would_commit: Callable[[Candidate], bool]
+    ) -> Calls[Candidate]:
+        """What should follow the forced tokens and `drafted`, which has the earlier proposals."""
+        raise NotImplementedError
+
+    def ends_on_unit(self, drafted: Sequence[int]) -> bool:
+        return self.vocabulary.followers([*self.forced, *drafted]) is not None
+
+
+class GreedySearch(Search):
+    """`guess` is the last step's draft. It is checked in one pass, as in speculative decoding."""
+
+    def __init__(
+        self,
+        decoder: AnyDecoder,
+        vocabulary: Vocabulary,
+        forced: Sequence[int],
+        guess: Sequence[int],
+        room: int,
+    ) -> None:
+        super().__init__(decoder, vocabulary, forced, room)
+        self._guess = guess
+        self._run: Iterator[tuple[Prediction, int | None]] = iter(())
+        self._expected: list[int | None] = []  # the draft for which the run's next prediction holds
+
+    def propose(
+        self, drafted: Sequence[int], would_commit: Callable[[Candidate], bool]
+    ) -> Calls[Candidate]:
+        tokens = [*self.forced, *drafted]
+        if self._expected != list(drafted) or (step := next(self._run, None)) is None:
+            room = max(self.room - len(drafted), 0)
+            self._run = iter(
+                (yield from predictions_after(self.decoder, tokens, self._guess, room))
+            )
+            self._guess, step = (), next(self._run)
+        self._expected = [*drafted, step[1]]
+        return self._best(step[0], tokens, may_lengthen=bool(drafted) or not tokens)
+
+    def discard_run(self) -> None:
+        """Ask the decoder afresh, since somebody else has used it."""
+        self._run = iter(())
+
+    def _best(self, prediction: Prediction, tokens: list[int], may_lengthen: bool) -> Candidate:
+        vocabulary, probs = self.vocabulary, prediction.probs
+        allowed = probs.copy() if may_lengthen else probs * vocabulary.openers(tokens)
+        allowed[vocabulary.unwritten] = allowed[looping(tokens, vocabulary)] = -1
+        token, followers = int(allowed.argmax()), vocabulary.followers(tokens)
+        return Candidate(
+            token,
+            list(vocabulary.closers.get(token, [token])),
+            float(allowed[token]),
+            float(probs[vocabulary.ends].sum()),
+            prediction,
+            followers is not None and (probs * followers).sum() >= _SURE_OF_BREAK,
+            is_last=token in vocabulary.closers,
+        )
+
+
+def looping(tokens: Sequence[int], vocabulary: Vocabulary) -> list[int]:
+    """The loop guard: the tokens that would carry on a loop."""
+    found = []
+    for period in range(1, min(_LONGEST_LOOP, len(tokens) // _LOOP_ROUNDS) + 1):
+        span = max(period * _LOOP_ROUNDS, _LOOP_TOKENS)
+        if _repeats(tokens, period, span) and (
+            not _PART_OF_A_NUMBER.fullmatch(vocabulary.text(tokens[-period:]))
+            or _repeats(tokens, period, max(span, _LONGEST_NUMBER))
+        ):
+            found.append(tokens[-period])
+    return found
+
+
+def _repeats(tokens: Sequence[int], period: int, span: int) -> bool:
+    return len(tokens) >= span and tokens[-span:-period] == tokens[period - span :]
