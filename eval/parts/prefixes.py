@@ -16,7 +16,7 @@ from sst.evaluation.runner import shared_engines
 from sst.evaluation.scoring import Analysis, pool
 from sst.mt.t5 import T5Engine
 from sst.runtime.calls import complete
-from sst.stable.rule import Draft, write_draft
+from sst.stable.rule import Draft, greedy_draft
 
 BINS = 10
 
@@ -48,11 +48,17 @@ class Sentence:
 
     @cached_property
     def whole(self) -> Draft:
-        return complete(self._engine.draft(" ".join(self.words), closed=True))
+        return self._draft(" ".join(self.words), closed=True)
 
     @cached_property
     def drafts(self) -> list[Draft]:
-        return [complete(self._engine.draft(prefix, closed=False)) for prefix in self._prefixes]
+        return [self._draft(prefix, closed=False) for prefix in self._prefixes]
+
+    def _draft(self, text: str, closed: bool) -> Draft:
+        """The translation with nothing forced, as far as the model will take it."""
+        decoder, budget = complete(self._engine.read(text, closed))
+        tau = None if closed else 0.0
+        return complete(greedy_draft(decoder, self._engine.vocabulary, [], [], budget, tau))
 
     def finished_from_each_cut(self) -> set[str]:
         """The whole words written for a prefix are forced, and the whole source finishes them."""
@@ -62,7 +68,7 @@ class Sentence:
         finished = set()
         for forced in {tuple(d.tokens[:end]) for d, end in zip(self.drafts, ends, strict=True)}:
             guess = self.whole.tokens[len(forced) :]
-            rest = complete(write_draft(decoder, vocabulary, forced, guess, budget, None, True))
+            rest = complete(greedy_draft(decoder, vocabulary, forced, guess, budget))
             finished.add(vocabulary.text([*forced, *rest.tokens]).strip())
         return finished
 

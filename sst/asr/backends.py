@@ -1,8 +1,8 @@
 """What a recogniser has to offer, and which module loads each kind of model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
-from typing import Protocol
+from typing import Any, Protocol
 
 from sst.asr.stream import Recognition
 from sst.audio import Samples
@@ -23,10 +23,11 @@ class Recogniser(Protocol):
     description: str
     is_tuned: bool  # whether its EOS means "wait"
 
-    def prepare(
-        self, language: str, settings: AsrSettings, latency: Latency
-    ) -> tuple[AsrSettings, list[SessionWarning]]:
-        """`settings` with the model's own defaults. It refuses what the model cannot do."""
+    def defaults(self, language: str, latency: Latency) -> Mapping[str, Any]:
+        """The settings that it needs in place of the preset's."""
+
+    def prepare(self, language: str, settings: AsrSettings) -> list[SessionWarning]:
+        """Get ready for a session with these settings. It refuses what the model cannot do."""
 
     def recognition(self, language: str, settings: AsrSettings, origin: int) -> Recognition:
         """For speech that begins at sample `origin` of a session, with prepared settings."""

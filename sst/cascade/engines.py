@@ -1,10 +1,10 @@
-"""The loaded models, shared by every pipeline and session that asks for them."""
+"""The loaded models, which all pipelines share, and the settings that each really runs with."""
 
-from collections.abc import Callable
-from typing import Protocol, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, TypeVar
 
 from sst.asr.backends import Recogniser, load_recogniser
-from sst.config import AsrSettings, DecodingSettings, MtSettings, Settings, SpeakerSettings
+from sst.config import AsrSettings, DecodingSettings, Latency, MtSettings, Settings, SpeakerSettings
 from sst.diar.engine import SpeakerEngine
 from sst.diar.registry import Registry
 from sst.events import SessionWarning
@@ -75,8 +75,34 @@ class _Engine(Protocol):
     def description(self) -> str: ...
 
 
-def suited(settings: Decoding, engine: _Engine, job: str) -> tuple[Decoding, list[SessionWarning]]:
-    """The τ rule needs a tuned model; one for which no adapter is shipped gets local agreement."""
+def asr_settings(
+    settings: AsrSettings, engine: Recogniser, language: str, latency: Latency
+) -> tuple[AsrSettings, list[SessionWarning]]:
+    own, warnings = _resolved(settings, engine.defaults(language, latency), engine, "recognition")
+    return own, [*engine.prepare(language, own), *warnings]
+
+
+def mt_settings(
+    settings: MtSettings, engine: Translator, latency: Latency
+) -> tuple[MtSettings, list[SessionWarning]]:
+    if settings.policy != "tau":
+        return settings, []
+    job = f"{engine.source} to {engine.target}"
+    own, warnings = _resolved(settings, engine.defaults(latency), engine, job)
+    if own.policy == "agreement":
+        # It ends every fragment with a full stop, and once two agree on that it writes no more.
+        own = own.with_defaults({"rollback": 1})
+    return own, warnings
+
+
+def _resolved(
+    settings: Decoding, defaults: Mapping[str, Any], engine: _Engine, job: str
+) -> tuple[Decoding, list[SessionWarning]]:
+    """The values that a stream really runs with: the user's, else the model's, else the preset's.
+
+    The τ rule needs a tuned model, so one for which no adapter is shipped gets local agreement.
+    """
+    settings = settings.with_defaults(defaults)
     if engine.is_tuned or (settings.adapter, settings.policy) != ("auto", "tau"):
         return settings, []
     message = (

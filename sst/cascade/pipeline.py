@@ -15,7 +15,7 @@ from sst.assist.terms import Terms
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.pacing import paced
 from sst.cascade.driver import Driver
-from sst.cascade.engines import Engines, suited
+from sst.cascade.engines import Engines, asr_settings
 from sst.cascade.flow import Flow
 from sst.cascade.language import LanguageCheck
 from sst.cascade.lines import Lines
@@ -130,9 +130,8 @@ class Pipeline:
     def _recogniser(self, language: str) -> Callable[[int], Recognition]:
         chosen = self._engines.choose_recogniser(self.settings.asr, language)
         engine = chosen.engine
-        asr, unused = engine.prepare(language, self.settings.asr, self.settings.latency)
-        asr, untuned = suited(asr, engine, "recognition")
-        self._warnings += *chosen.warnings, *unused, *untuned
+        asr, warnings = asr_settings(self.settings.asr, engine, language, self.settings.latency)
+        self._warnings += *chosen.warnings, *warnings
         self._step = asr.step_ms * SAMPLE_RATE // 1000
         self._checks_language = asr.check_language
         if self._models.setdefault("asr", engine.description) != engine.description:

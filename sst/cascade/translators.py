@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from sst import languages
 from sst.assist.terms import Terms
-from sst.cascade.engines import Engines, suited
+from sst.cascade.engines import Engines, mt_settings
 from sst.config import MOST_CONTEXT, Latency, MtSettings
 from sst.errors import ConfigError
 from sst.events import Event, SessionWarning, Target
@@ -46,7 +46,7 @@ class Translators:
         self._engines: dict[str, tuple[Translator, MtSettings]] = {}
         for target in self.targets:
             chosen = engines.choose_translator(settings, source, target)
-            own, warnings = _honoured(settings, chosen.engine, latency)
+            own, warnings = mt_settings(settings, chosen.engine, latency)
             self._engines[target] = chosen.engine, own
             self.models[f"mt.{target}"] = chosen.engine.description
             self.warnings += *chosen.warnings, *warnings
@@ -57,20 +57,6 @@ class Translators:
         earlier = (history or History()).lines
         streams = {t: Translation(*self._engines[t], earlier[t], terms) for t in self.targets}
         return Translations(line, streams)
-
-
-def _honoured(
-    settings: MtSettings, engine: Translator, latency: Latency
-) -> tuple[MtSettings, list[SessionWarning]]:
-    """The settings, with what the model can honour in place of a preset's τ rule."""
-    if settings.policy != "tau":
-        return settings, []
-    settings = settings.with_defaults(engine.defaults(latency))
-    settings, warnings = suited(settings, engine, f"{engine.source} to {engine.target}")
-    if settings.policy == "agreement":
-        # It ends every fragment with a full stop, and once two agree on that it writes no more.
-        settings = settings.with_defaults({"rollback": 1})
-    return settings, warnings
 
 
 class Translations:

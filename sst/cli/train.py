@@ -61,7 +61,7 @@ def run(args: Namespace) -> int:
 
     from sst.models import catalogue
     from sst.models.hub import config_of, model_type
-    from sst.train.recipe import AsrRecipe, Job, MtRecipe
+    from sst.train.loop import AsrRecipe, Job, MtRecipe
 
     if args.threads:
         torch.set_num_threads(args.threads)
@@ -87,9 +87,9 @@ def run(args: Namespace) -> int:
         train_recogniser(args.data, speech, job)
     else:
         if config_of(args.model).get("is_encoder_decoder"):
-            from sst.train.mt.run import train_translator
+            from sst.train.t5 import train_translator
         else:
-            from sst.train.causal.run import train_translator
+            from sst.train.causal import train_translator
 
         shared |= {"source": normalise(args.source), "target": normalise(args.target)}
         recipe = MtRecipe(sentences=args.sentences, whole_share=args.whole_share, **shared)

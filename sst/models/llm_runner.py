@@ -19,8 +19,7 @@ from transformers import AttentionInterface, DynamicCache
 from sst.errors import ModelError
 from sst.runtime.calls import Batcher, Call, Calls
 from sst.runtime.ops import Array
-from sst.stable.decoder import Prediction
-from sst.stable.labels import common_prefix
+from sst.stable.decoder import Prediction, common_prefix
 
 Input = TypeVar("Input")
 

@@ -16,7 +16,7 @@ from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalize
 
 from sst.errors import ModelError, needs_extra
 from sst.models.hub import fetch_model, read_json, reading
-from sst.stable.spelling import Defuser
+from sst.stable.vocabulary import SpecialTokenEscaper
 
 _NAMED_TOKENS = ("bos_token", "eos_token", "unk_token", "pad_token")
 # How Qwen cuts text before BPE. Its original checkpoints leave this to the reader.
@@ -42,7 +42,7 @@ class LlmTokenizer:
             self.template = _read_template(folder, config)
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
-        self.as_text = Defuser(self.tokenizer)
+        self.as_text = SpecialTokenEscaper(self.tokenizer)
 
     def encode(self, text: str) -> list[int]:
         """The tokens of a user's text. Nothing in it becomes a control token."""

@@ -17,8 +17,7 @@ from sst.remote.server import ModelServer, RemoteDecoder
 from sst.runtime.calls import Calls
 from sst.runtime.executor import Runtime
 from sst.stable.decoder import AnyDecoder
-from sst.stable.spelling import spellings, stops
-from sst.stable.units import Vocabulary
+from sst.stable.vocabulary import Vocabulary, spellings, stops
 
 # A translation is one line. What a model writes on the next is a remark of its own.
 _LINE_BREAK = re.compile(rb"[\r\n]")

@@ -31,9 +31,8 @@ from sst.models.t5 import task_prefix
 from sst.mt.protocol import Exchange, Request
 from sst.runtime.calls import Call, Calls
 from sst.runtime.executor import build_once
-from sst.stable.decoder import Prediction, Run
-from sst.stable.spelling import spell_piece
-from sst.stable.units import Vocabulary
+from sst.stable.decoder import GreedyDecoder, Prediction, Run
+from sst.stable.vocabulary import Vocabulary, spell_piece
 
 _END, _UNKNOWN = "</s>", "<unk>"
 _SPECIAL = re.compile(r"</?s>|<(pad|unk|extra_id_\d+)>|>>\w+<<|__[a-z]{2,3}__|madeupword\d+")
@@ -203,7 +202,7 @@ _THREADS_BESIDE_A_GPU = 4
 
 
 @dataclass(frozen=True)
-class _Ct2Decoder:
+class _Ct2Decoder(GreedyDecoder):
     """CTranslate2 keeps nothing between calls, so each one goes through the prefix again."""
 
     model: Ct2Model

@@ -12,8 +12,6 @@ from sst.mt.protocol import Exchange, Request
 from sst.runtime.calls import Call, Calls
 from sst.runtime.executor import Runtime
 from sst.stable.decoder import Decoder
-from sst.stable.rule import Draft, write_draft
-from sst.stable.search import GreedySearch
 
 # Target tokens for each of the source's, and spare ones, while the line is open and once closed.
 _BUDGETS = {False: (2.0, 3), True: (2.5, 10)}
@@ -52,16 +50,6 @@ class T5Engine:
         decoder = Decoder(self._decode, inputs_for, memory, model.empty_caches(1), [model.start])
         each, spare = _BUDGETS[closed]
         return decoder, round((len(tokens) - self._task_length) * each) + spare
-
-    def draft(self, text: str, closed: bool) -> Calls[Draft]:
-        """The translation with nothing forced, as far as the model will take it."""
-        decoder, budget = yield from self.read(text, closed)
-        floor = None if closed else 0.0
-        return (
-            yield from write_draft(
-                GreedySearch(decoder, self.vocabulary, [], [], budget), floor, closed
-            )
-        )
 
 
 def load(request: Request) -> T5Engine:

@@ -14,8 +14,8 @@ from sst.assist.terms import LineTerms, Match, Terms
 from sst.mt.protocol import Exchange, Translator
 from sst.runtime.calls import Calls
 from sst.stable.decoder import AnyDecoder
-from sst.stable.guide import Guide, Place
-from sst.stable.units import Vocabulary
+from sst.stable.steering import Guide, Place
+from sst.stable.vocabulary import Vocabulary
 
 _STAND_IN = "QX{}"  # models copy what looks like the name of a product
 _SHORTEST_RESPELT = 4  # letters; a shorter word without its accents may be another word

@@ -20,7 +20,7 @@ from sst.remote.dialects import (
     VllmDialect,
 )
 from sst.runtime.calls import Calls, RemoteCall
-from sst.stable.decoder import Prediction, Run
+from sst.stable.decoder import GreedyDecoder, Prediction, Run
 
 _log = logging.getLogger(__name__)
 
@@ -116,7 +116,7 @@ class ModelServer:
 
 
 @dataclass(frozen=True)
-class RemoteDecoder:
+class RemoteDecoder(GreedyDecoder):
     """A decoder over one fixed input. `prompt_for` joins that input and the forced tokens."""
 
     server: ModelServer

@@ -100,6 +100,19 @@ def write_draft(search: Search, tau: float | None, to_the_end: bool) -> Calls[Dr
     return draft
 
 
+def greedy_draft(
+    decoder: AnyDecoder,
+    vocabulary: Vocabulary,
+    forced: Sequence[int],
+    guess: Sequence[int],
+    budget: int,
+    tau: float | None = None,
+) -> Calls[Draft]:
+    """A draft outside any stream: to the model's end or, with `tau`, while Δ ≥ τ."""
+    search = GreedySearch(decoder, vocabulary, forced, guess, max(budget - len(forced), 0))
+    return write_draft(search, tau, to_the_end=tau is None)
+
+
 @dataclass(frozen=True)
 class Policy:
     """Says how many tokens of a draft may be committed."""

@@ -1,9 +1,9 @@
-"""The optimisation loop, with checkpoints from which a stopped run goes on."""
+"""What every trainer shares: a run's settings, and the optimisation loop with its checkpoints."""
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -22,6 +22,45 @@ _WARM_UP_STEPS = 40
 _GATE_SHARE = 0.5
 _REPLAYED_SHARE = 0.4  # of the steps, the last ones, whose examples refit the gate
 Item = TypeVar("Item")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    model: str
+    teacher: str
+    steps: int
+    rank: int
+    seed: int
+
+    def card(self, job: "Job", data: Mapping[str, Any]) -> dict[str, Any]:
+        return {"base": self.model, "settings": asdict(self), "data": data, "credit": job.credit}
+
+
+@dataclass(frozen=True, kw_only=True)
+class AsrRecipe(Recipe):
+    language: str
+    hours: float
+    weights: dict[str, float] = field(default_factory=dict)  # of folders, by name
+    drills: int = 0  # synthetic utterances
+    teachers: dict[str, str] = field(default_factory=dict)  # in place of `teacher`, by language
+
+
+@dataclass(frozen=True, kw_only=True)
+class MtRecipe(Recipe):
+    source: str
+    target: str
+    sentences: int
+    whole_share: float
+
+
+@dataclass(frozen=True)
+class Job:
+    """What does not change the result."""
+
+    out: Path
+    cache: Path
+    device: str
+    credit: str
 
 
 class Learner(Protocol):
@@ -110,3 +149,28 @@ def _restore(
 
 def progress(items: Iterable[Item], title: str) -> "tqdm[Item]":
     return tqdm(items, title, mininterval=0.5 if sys.stderr.isatty() else 60, maxinterval=600)
+
+
+def fit(
+    student: Learner,
+    batches: Callable[[Sequence[Item], int], Iterator[Losses]],
+    data: tuple[Sequence[Item], Sequence[Item]],
+    recipe: Recipe,
+    job: Job,
+    card: dict[str, Any],
+    validation_batches: int = 24,
+    refit_gate: Callable[[Any], None] | None = None,
+) -> None:
+    """Train, validate, and save the adapter.
+
+    `data` is the training set and the held-out set. `batches` takes one of them and a seed.
+    """
+    training, held_out = data
+    replay = train(
+        student, lambda done: batches(training, recipe.seed + done), recipe.steps, card, job.out
+    )
+    if refit_gate:
+        refit_gate(replay)
+    if held_out:
+        card["validation"] = validate(batches(held_out, recipe.seed), validation_batches)
+    student.adapter(card).save(job.out)

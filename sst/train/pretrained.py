@@ -13,7 +13,7 @@ from torch.nn import functional
 from sst.errors import ModelError
 from sst.models.adapter import Adapter
 from sst.models.llm import save_merged
-from sst.train.loop import Lesson
+from sst.train.loop import Losses
 
 _LEARNING_RATE, _RATE_WIDTH = 0.012, 1024  # a narrower layer takes longer steps
 
@@ -47,7 +47,7 @@ class PretrainedStudent:
         return output + functional.linear(functional.linear(inputs[0], a), b)
 
 
-def wait_or_write_loss(logits: Tensor, targets: Tensor, ends: Sequence[int]) -> Lesson:
+def wait_or_write_loss(logits: Tensor, targets: Tensor, ends: Sequence[int]) -> Losses:
     """Cross-entropy in two parts: whether to wait, and which token to write if not.
 
     `logits` is `[positions, vocabulary]`. A target among `ends` means "wait", by any of them.
@@ -60,7 +60,7 @@ def wait_or_write_loss(logits: Tensor, targets: Tensor, ends: Sequence[int]) -> 
     odds = logits[:, is_end].logsumexp(1) - writing
     gate = functional.binary_cross_entropy_with_logits(odds, waits.float(), reduction="none")
     words = (writing - logits.gather(1, targets[:, None])[:, 0])[~waits]
-    return Lesson(words if len(words) else logits.new_zeros(1), gate)
+    return Losses(words if len(words) else logits.new_zeros(1), gate)
 
 
 def save_for_server(model: str, out: Path, key_mapping: Mapping[str, str] | None = None) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 import sst
 from sst.asr.qwen.recogniser import QwenRecogniser
+from sst.cascade.engines import asr_settings
 from sst.models.mel import HOP
 from sst.runtime.calls import complete
 from sst.train.asr.clips import Clip
@@ -84,7 +85,7 @@ def test_every_cached_step_is_the_uncached_one_across_a_roll(trained, engines, m
             return cached
 
     compared = QwenRecogniser(engine.tokens, Compared(), "compared", True)
-    recognition = compared.recognition("en", engine.prepare("en", settings, "balanced")[0], 0)
+    recognition = compared.recognition("en", asr_settings(settings, engine, "en", "balanced")[0], 0)
     recognition.add(np.resize(np.concatenate([x for *_, x in trained.clips]), 18 * 16000))
     assert complete(recognition.flush())
     lengths = [length for length, _ in gaps]
@@ -117,7 +118,9 @@ def test_the_servers_sessions_share_passes_and_get_their_own_words(
 def test_r2t2_is_known_by_its_hub_name_and_not_by_a_folders(tiny, tmp_path, engines, monkeypatch):
     def prepared(model, **values):
         settings = sst.load_settings(None, {"asr.model": str(model), **values})
-        asr, _ = engines.recogniser(settings.asr, "en").prepare("en", settings.asr, "balanced")
+        asr, _ = asr_settings(
+            settings.asr, engines.recogniser(settings.asr, "en"), "en", "balanced"
+        )
         return asr.step_ms, asr.rollback
 
     assert prepared(tiny) == (2000, 5)

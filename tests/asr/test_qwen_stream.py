@@ -11,6 +11,7 @@ import sst
 from sst.asr.qwen.recogniser import QwenRecogniser
 from sst.asr.qwen.stream import TokenBudget, is_repeating
 from sst.asr.qwen.tokens import QwenTokens
+from sst.cascade.engines import asr_settings
 from sst.runtime.calls import complete
 from tests.asr.scripted import RATE, Scripted, reciting, transcribing, utter
 
@@ -29,7 +30,9 @@ def listen(tiny):
         model = Scripted(tokens, answer)
         engine = QwenRecogniser(tokens, model, "scripted", is_tuned)
         chosen = sst.load_settings(None, {"latency": latency, "asr": asr}).asr
-        recognition = engine.recognition(language, engine.prepare(language, chosen, latency)[0], 0)
+        recognition = engine.recognition(
+            language, asr_settings(chosen, engine, language, latency)[0], 0
+        )
         steps = []
         for start in range(0, len(samples), block):
             recognition.add(samples[start : start + block])

@@ -7,6 +7,7 @@ import sst
 from sst.asr.qwen.prefix import MOST_CHARACTERS, PromptTerms
 from sst.asr.qwen.recogniser import QwenRecogniser
 from sst.asr.qwen.tokens import QwenTokens
+from sst.cascade.engines import asr_settings
 from sst.runtime.calls import complete
 from tests.asr.scripted import RATE, Scripted, reciting
 
@@ -36,7 +37,9 @@ def hear(tiny):
         model = Suggestible(tokens, tokens.text(tokens.header(language)), untold, told)
         engine = QwenRecogniser(tokens, model, "scripted", is_tuned=True)
         chosen = sst.load_settings(None, {"latency": latency, "asr.hotwords": "Ada"}).asr
-        recognition = engine.recognition(language, engine.prepare(language, chosen, latency)[0], 0)
+        recognition = engine.recognition(
+            language, asr_settings(chosen, engine, language, latency)[0], 0
+        )
         words, terms = [], ()
         recognition.expect(lambda language: terms)
         for terms in editions:  # noqa: B007

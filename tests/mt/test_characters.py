@@ -7,7 +7,7 @@ import pytest
 import sst
 from sst.languages import is_spaced
 from sst.mt.ct2 import Ct2Engine
-from sst.stable.units import split_units
+from sst.stable.vocabulary import split_units
 
 pytestmark = pytest.mark.usefixtures("convert_here")
 

@@ -13,7 +13,7 @@ from sst.mt.causal import CausalEngine
 from sst.mt.stream import Translation
 from sst.mt.t5 import T5Engine
 from sst.runtime.calls import complete
-from sst.stable.units import split_units
+from sst.stable.vocabulary import split_units
 from tests.mt import tiny_llm
 
 # No model would choose these equivalents by itself.

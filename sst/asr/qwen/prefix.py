@@ -8,12 +8,12 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
+from sst.asr.stream import SpeechPrefix
 from sst.config import AsrSettings
 from sst.runtime.calls import Calls
 from sst.stable.decoder import AnyDecoder
-from sst.stable.draft import Draft
-from sst.stable.prefix import StablePrefix
-from sst.stable.units import Vocabulary, split_units
+from sst.stable.rule import Draft
+from sst.stable.vocabulary import Vocabulary, split_units
 
 MOST_CHARACTERS = 1000  # of terms; each window reads them anew
 _BETWEEN = ", "
@@ -63,7 +63,7 @@ _MAY_GO_ON = {
 }
 
 
-class CheckedPrefix(StablePrefix):
+class CheckedPrefix(SpeechPrefix):
     """Rejects a draft whose term came only from the prompt, and uses one made without terms."""
 
     # The terms in the prompt, and a decoder of the same audio whose prompt has none.
@@ -76,19 +76,19 @@ class CheckedPrefix(StablePrefix):
         decoder: AnyDecoder,
         guess: Sequence[int],
         budget: int,
-        floor: float | None,
+        tau: float | None,
         to_the_end: bool,
     ) -> Calls[Draft]:
-        draft = yield from super()._draft(decoder, guess, budget, floor, to_the_end)
+        draft = yield from super()._draft(decoder, guess, budget, tau, to_the_end)
         if not self.check:
             return draft
         context, plain = self.check
         if self._is_overruled and not draft.tokens:
-            return (yield from super()._draft(plain, guess, budget, floor, to_the_end))
+            return (yield from super()._draft(plain, guess, budget, tau, to_the_end))
         self._is_overruled = False
         if not context.is_in(draft.text):
             return draft
-        other = yield from super()._draft(plain, draft.tokens, budget, floor, to_the_end)
+        other = yield from super()._draft(plain, draft.tokens, budget, tau, to_the_end)
         self._is_overruled = not context.is_confirmed(draft.text, other.text)
         return other if self._is_overruled else draft
 
@@ -97,7 +97,7 @@ class CautiousPrefix(CheckedPrefix):
     """Holds back a draft's last word: "inter|" may become "international" at the next step."""
 
     def __init__(self, vocabulary: Vocabulary, settings: AsrSettings, spaced: bool) -> None:
-        super().__init__(vocabulary, settings, may_be_empty=True)
+        super().__init__(vocabulary, settings)
         self._may_go_on = _MAY_GO_ON[spaced]
 
     def _allowed(self, draft: Draft, units_read: int | None) -> int:

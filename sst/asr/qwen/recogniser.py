@@ -1,6 +1,6 @@
 """R2T2 and Qwen3-ASR as a back end, and the settings that each of them needs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,10 +56,10 @@ class QwenRecogniser:
         self.tokens, self.backend, self.is_tuned = tokens, backend, is_tuned
         self.description = f"{name} ({backend.description})" if backend.description else name
 
-    def prepare(
-        self, language: str, settings: AsrSettings, latency: Latency
-    ) -> tuple[AsrSettings, list[SessionWarning]]:
-        settings = settings.with_defaults(_PRESETS[self.is_tuned][latency])
+    def defaults(self, language: str, latency: Latency) -> Mapping[str, Any]:
+        return _PRESETS[self.is_tuned][latency]
+
+    def prepare(self, language: str, settings: AsrSettings) -> list[SessionWarning]:
         if settings.step_ms > _LONGEST_STEP_MS:
             raise ConfigError(
                 f"asr.step_ms is {settings.step_ms}, and {self.tokens.name} takes steps of "
@@ -69,7 +69,7 @@ class QwenRecogniser:
         self.tokens.vocabulary(language)  # built now, so that no first word waits for them
         if settings.detect_language:
             self.tokens.header_vocabulary()
-        return settings, []
+        return []
 
     def recognition(self, language: str, settings: AsrSettings, origin: int) -> QwenRecognition:
         return QwenRecognition(

@@ -15,13 +15,13 @@ from sst.asr.qwen.tokens import (
     is_spaced,
     transcribing,
 )
-from sst.asr.stream import Rolling, Word
+from sst.asr.stream import WindowedRecognition, Word
 from sst.audio import SAMPLE_RATE, Samples
 from sst.config import AsrSettings
 from sst.runtime.calls import Calls
 from sst.runtime.ops import Array
 from sst.stable.decoder import AnyDecoder
-from sst.stable.units import Vocabulary, is_punctuation, split_units
+from sst.stable.vocabulary import Vocabulary, is_punctuation, split_units
 
 WINDOW, ROLL = 16 * SAMPLE_RATE, 8 * SAMPLE_RATE
 CLOSING_SILENCE = SAMPLE_RATE // 2
@@ -79,7 +79,7 @@ class QwenRecognition(WindowedRecognition[AnyDecoder]):
     def _write_in(self, vocabulary: Vocabulary) -> None:
         super()._write_in(vocabulary)
         if self._waits_between_words:
-            self._prefix = CheckedPrefix(vocabulary, self._settings, may_be_empty=True)
+            self._prefix = CheckedPrefix(vocabulary, self._settings)
         else:
             self._prefix = CautiousPrefix(vocabulary, self._settings, is_spaced(self.language))
 

@@ -17,11 +17,17 @@ from sst.errors import ConfigError, ModelError
 from sst.models.hub import config_of
 from sst.models.llm_tokenizer import LlmTokenizer
 from sst.runtime.calls import Calls
-from sst.stable.decoder import AnyDecoder, GreedyDecoder, ParallelDecoder, Prediction, Run
-from sst.stable.draft import predictions_after, write_draft
-from sst.stable.labels import common_prefix
-from sst.stable.spelling import spellings, stops
-from sst.stable.units import Vocabulary
+from sst.stable.decoder import (
+    AnyDecoder,
+    GreedyDecoder,
+    ParallelDecoder,
+    Prediction,
+    Run,
+    common_prefix,
+    predictions_after,
+)
+from sst.stable.rule import greedy_draft
+from sst.stable.vocabulary import Vocabulary, spellings, stops
 
 LANGUAGES = {
     "ar": "Arabic", "cs": "Czech", "da": "Danish", "de": "German", "el": "Greek", "en": "English",
@@ -115,7 +121,7 @@ class QwenBackend(Protocol):
 def detect_language(decoder: AnyDecoder, tokens: QwenTokens, likely: str) -> Calls[str | None]:
     """The language that the model names; None if it hears no speech, or names none."""
     vocabulary, guess = tokens.header_vocabulary(), tokens.header(likely)[:-1]
-    draft = yield from write_draft(decoder, vocabulary, [], guess, _LONGEST_HEADER, None, True)
+    draft = yield from greedy_draft(decoder, vocabulary, [], guess, _LONGEST_HEADER)
     named = draft.text.strip().lower().removeprefix("language").strip()
     return next((code for code, name in LANGUAGES.items() if name.lower() == named), None)
 
@@ -158,7 +164,7 @@ class _ParallelAfterHeader:
 
 
 @dataclass(frozen=True)
-class _GreedyAfterHeader:
+class _GreedyAfterHeader(GreedyDecoder):
     decoder: GreedyDecoder
     header: list[int]
 

@@ -1,7 +1,8 @@
 """Whisper, loaded once and shared by every stream."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -40,15 +41,16 @@ class WhisperEngine:
         self.compiled = CompiledWhisper(self.model, encode, decode, self.is_tuned)
         self._runtime, self._on_demand = runtime, Shared()
 
-    def prepare(
-        self, language: str, settings: AsrSettings, latency: Latency
-    ) -> tuple[AsrSettings, list[SessionWarning]]:
+    def defaults(self, language: str, latency: Latency) -> Mapping[str, Any]:
+        return {}
+
+    def prepare(self, language: str, settings: AsrSettings) -> list[SessionWarning]:
         self.model.prompt(language)  # refuses a language that the model lacks
         self.model.vocabulary(language)  # built now, so that no first word waits for it
         # Not an error: a server's settings may serve Whisper in one language only.
         unused = ", ".join(f"asr.{key}" for key in _UNUSED if getattr(settings, key))
         message = f"Whisper does not use {unused}. R2T2 and Qwen3-ASR do."
-        return settings, [SessionWarning(code="unused_setting", message=message)] if unused else []
+        return [SessionWarning(code="unused_setting", message=message)] if unused else []
 
     def recognition(self, language: str, settings: AsrSettings, origin: int) -> WhisperRecognition:
         return WhisperRecognition(self.compiled, language, settings, origin)

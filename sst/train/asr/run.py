@@ -1,7 +1,6 @@
 """Training of a recognition adapter, from a folder of recordings."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +18,7 @@ from sst.train.asr.clips import Clip, find_recordings, select, split_by_speaker,
 from sst.train.asr.drills import drills
 from sst.train.asr.labelling import Labeller, Transcribed, base_encoder
 from sst.train.asr.windows import WindowMaker
-from sst.train.loop import Losses, train, validate
-from sst.train.recipe import AsrRecipe, Job
+from sst.train.loop import AsrRecipe, Job, Losses, fit
 from sst.train.student import Student
 
 # LoRA's learning rates. The decoder's other layers would learn a few hours of text by heart.
@@ -47,15 +45,14 @@ def train_recogniser(folder: Path, recipe: AsrRecipe, job: Job) -> None:
     focus = network.decoder_layers * network.heads * len(FOCUS_EDGES)
     student.add_gate("model.decoder.layer_norm", focus)
 
-    def losses(part: Sequence[Transcribed], offset: int) -> Iterator[Losses]:
-        return batches(student, model, encoder, WindowMaker(model, part), recipe.seed + offset)
+    def losses(part: Sequence[Transcribed], seed: int) -> Iterator[Losses]:
+        return batches(student, model, encoder, WindowMaker(model, part), seed)
 
     parts = {"training": data, "held_out": held_out}
     card = recipe.card(job, {name: summary([x.clip for x in part]) for name, part in parts.items()})
-    train(student, partial(losses, data), recipe.steps, card, job.out)
-    if held_out:
-        card["validation"] = validate(losses(held_out, 0), min(recipe.steps, _VALIDATION_BATCHES))
-    student.adapter(card).save(job.out)
+    fit(
+        student, losses, (data, held_out), recipe, job, card, min(recipe.steps, _VALIDATION_BATCHES)
+    )
 
 
 def labelled_data(

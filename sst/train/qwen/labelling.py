@@ -16,9 +16,9 @@ import numpy as np
 from sst.asr.qwen.recogniser import QwenRecogniser
 from sst.asr.qwen.stream import CLOSING_SILENCE, most_tokens, tidied
 from sst.asr.qwen.tokens import is_spaced, transcribing
-from sst.asr.timing import ATTENTION_LEAD_S, token_spans
+from sst.asr.whisper.encoder import IncrementalEncoder
 from sst.asr.whisper.engine import WhisperEngine
-from sst.asr.whisper.listener import Listener
+from sst.asr.whisper.timing import ATTENTION_LEAD_S, token_spans
 from sst.audio import SAMPLE_RATE
 from sst.models.hub import fetch_model, stamp, weight_files
 from sst.models.mel import FRAME, HOP
@@ -26,11 +26,11 @@ from sst.runtime.calls import complete
 from sst.runtime.executor import Runtime
 from sst.runtime.ops import Array
 from sst.stable.decoder import common_prefix
-from sst.stable.rule import write_draft
+from sst.stable.rule import greedy_draft
 from sst.train.asr.clips import Clip
 from sst.train.asr.labelling import agrees
-from sst.train.cache import Record, cached
-from sst.train.progress import progress
+from sst.train.loop import progress
+from sst.train.teacher import Record, cached
 
 _CROP_STEP = 16  # mel frames
 _MARGIN = 16  # after a word's end, where no teacher can say that it is stable
@@ -80,7 +80,7 @@ def _transcribe(teacher: QwenRecogniser, clip: Clip) -> list[int]:
     samples, tokens = np.pad(clip.samples(), (0, CLOSING_SILENCE)), teacher.tokens
     decoder = transcribing(teacher.backend.listen("").hear(samples), tokens, clip.language)
     vocabulary, budget = tokens.vocabulary(clip.language), most_tokens(len(samples))
-    return complete(write_draft(decoder, vocabulary, [], [], budget, None, True)).tokens
+    return complete(greedy_draft(decoder, vocabulary, [], [], budget)).tokens
 
 
 def stability(teacher: QwenRecogniser, clip: Clip, tokens: list[int], ended_at: Array) -> Array:
@@ -94,7 +94,7 @@ def stability(teacher: QwenRecogniser, clip: Clip, tokens: list[int], ended_at: 
             continue
         decoder = transcribing(listener.hear(samples[: crop * HOP]), teacher.tokens, clip.language)
         forced, due = tokens[:stable], tokens[stable:ended]
-        draft = complete(write_draft(decoder, vocabulary, forced, due, ended, None, True))
+        draft = complete(greedy_draft(decoder, vocabulary, forced, due, ended))
         count = stable + common_prefix(draft.tokens, due)
         while stable < count < len(tokens) and not vocabulary.breaks_before(tokens, count):
             count -= 1
@@ -118,7 +118,9 @@ class Aligner:
         tokens = list(chain.from_iterable(spelt))
         if not all(spelt) or len(model.prompt(clip.language)) + len(tokens) > model.max_tokens:
             return None
-        decoder = complete(Listener(self._engine, clip.language).hear(clip.samples()))
+        decoder = complete(
+            IncrementalEncoder(self._engine.compiled, clip.language).encode(clip.samples())
+        )
         complete(decoder.predict(tokens, []))
         frames, vocabulary = (
             token_spans(decoder.watched(len(tokens))),

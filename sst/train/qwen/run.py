@@ -28,15 +28,12 @@ from sst.models.hub import model_type
 from sst.models.mel import HOP
 from sst.runtime.executor import Runtime
 from sst.runtime.ops import Array
-from sst.stable.units import Piece, is_punctuation
+from sst.stable.vocabulary import Piece, is_punctuation
 from sst.train.asr.augment import non_speech
-from sst.train.asr.clips import pack, summary
-from sst.train.asr.recordings import find_recordings, split_by_speaker
-from sst.train.fit import fit
-from sst.train.loop import Lesson
+from sst.train.asr.clips import find_recordings, pack, split_by_speaker, summary
+from sst.train.loop import AsrRecipe, Job, Losses, fit
 from sst.train.pretrained import PretrainedStudent, save_for_server, wait_or_write_loss
 from sst.train.qwen.labelling import ALIGNER, LabelledCrops, label_all
-from sst.train.recipe import AsrRecipe, Job
 
 _ADAPTED = r"language_model\..*_proj$|multi_modal_projector"  # the encoder stays as it is
 _BATCH = 8
@@ -53,7 +50,7 @@ def train_recogniser(folder: Path, recipe: AsrRecipe, job: Job) -> None:
     network = load_network(recipe.model, None, job.device)
     student = PretrainedStudent(network, _ADAPTED, recipe.rank, recipe.seed)
 
-    def batches(part: Sequence[LabelledCrops], seed: int) -> Iterator[Lesson]:
+    def batches(part: Sequence[LabelledCrops], seed: int) -> Iterator[Losses]:
         maker, rng = CropSampler(tokens, part), np.random.default_rng(seed)
         while True:
             yield _batch_losses(network, tokens, [maker.make(rng) for _ in range(_BATCH)])
@@ -85,7 +82,7 @@ def _labelled(
     ]
 
 
-def _batch_losses(network: Any, tokens: QwenTokens, examples: Sequence["CropExample"]) -> Lesson:
+def _batch_losses(network: Any, tokens: QwenTokens, examples: Sequence["CropExample"]) -> Losses:
     decoder, device = network.model.language_model, network.device
     windows = AudioEncoder(network).encode(
         [(example.blocks, EncodedAudio()) for example in examples]

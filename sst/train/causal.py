@@ -20,15 +20,12 @@ from sst import languages
 from sst.models.llm import load_model
 from sst.mt.causal import CausalTokens, Prompts
 from sst.mt.protocol import Exchange
-from sst.stable.labels import stable_lengths
-from sst.stable.units import ends_in_punctuation, split_units
-from sst.train.cache import Record, cached
-from sst.train.fit import fit
-from sst.train.loop import Lesson
-from sst.train.mt.sentences import choose_sentences, count_sentences, set_aside
+from sst.stable.rule import stable_lengths
+from sst.stable.vocabulary import ends_in_punctuation, split_units
+from sst.train.loop import Job, Losses, MtRecipe, fit, progress
 from sst.train.pretrained import PretrainedStudent, save_for_server, wait_or_write_loss
-from sst.train.progress import progress
-from sst.train.recipe import Job, MtRecipe
+from sst.train.sentences import choose_sentences, count_sentences, set_aside
+from sst.train.teacher import Record, cached
 
 _ADAPTED = r"\.\d+\."  # every linear layer of the blocks
 
@@ -150,7 +147,7 @@ def _batches(
     recipe: MtRecipe,
     data: Sequence[LabelledSentence],
     seed: int,
-) -> Iterator[Lesson]:
+) -> Iterator[Losses]:
     rng = random.Random(seed)
     while True:
         lines = rng.choice(_CONTEXT_LINES)

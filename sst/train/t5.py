@@ -20,17 +20,12 @@ from sst import languages
 from sst.errors import ModelError
 from sst.models.t5 import FOCUS_EDGES, T5Model
 from sst.runtime.torch_ops import TorchOps, is_bfloat16_fast
-from sst.stable.labels import stable_lengths
-from sst.stable.units import split_units
-from sst.train.cache import Record, cached
-from sst.train.fit import fit
-from sst.train.loop import Lesson
-from sst.train.losses import gate_loss, mark
-from sst.train.mt.sentences import choose_sentences, count_sentences, set_aside
-from sst.train.progress import progress
-from sst.train.recipe import Job, MtRecipe
-from sst.train.student import Student
-from sst.train.teacher import Taught, teach
+from sst.stable.rule import stable_lengths
+from sst.stable.vocabulary import split_units
+from sst.train.loop import Job, Losses, MtRecipe, fit, progress
+from sst.train.sentences import choose_sentences, count_sentences, set_aside
+from sst.train.student import Student, gate_loss, mark
+from sst.train.teacher import Record, TopK, cached, teach
 
 _ADAPTED = r"Attention\.[qkvo]$|\.w[io]$"
 _LEARNING_RATE = 0.008
@@ -60,7 +55,7 @@ _LABEL_BATCH = 64
 @dataclass(frozen=True)
 class TranslatedSentence:
     sentence: str
-    taught: Taught
+    taught: TopK
 
 
 def translate_all(
@@ -75,7 +70,7 @@ def translate_all(
         label = partial(_translate, teacher, ops, [tokens[sentence] for sentence in batch])
         records = cached(cache, (teacher.checkpoint.name, pair, batch), label)
         translated += [
-            TranslatedSentence(batch[row], Taught(**record)) for row, record in records.items()
+            TranslatedSentence(batch[row], TopK(**record)) for row, record in records.items()
         ]
     return translated
 
@@ -109,7 +104,7 @@ class _PrefixExample:
     sentence: int
     source: list[int]
     closed: bool
-    taught: Taught  # up to the last position that is taught
+    taught: TopK  # up to the last position that is taught
     first: int
 
 
@@ -120,7 +115,7 @@ def _batches(
     whole_share: float,
     data: Sequence[TranslatedSentence],
     seed: int,
-) -> Iterator[Lesson]:
+) -> Iterator[Losses]:
     rng = random.Random(seed)
     order, pool_size = list(range(len(data))), _SORTED_BATCHES * _BATCH // _PER_SENTENCE
     while True:
@@ -171,7 +166,7 @@ def _examples(
     return examples
 
 
-def _batch_losses(student: Student, model: T5Model, batch: Sequence[_PrefixExample]) -> Lesson:
+def _batch_losses(student: Student, model: T5Model, batch: Sequence[_PrefixExample]) -> Losses:
     network, sources = model.network, [example.source for example in batch]
     tokens = np.full((max(len(example.taught) for example in batch), len(batch)), model.start)
     for column, example in enumerate(batch):
@@ -186,7 +181,7 @@ def _batch_losses(student: Student, model: T5Model, batch: Sequence[_PrefixExamp
     memory = student.run(network.encode, model.encoder_inputs(sources))
     outputs = student.run(network.decode, {**inputs, **memory})
     taught = [example.taught[example.first :] for example in batch]
-    marks = mark(student.ops, outputs["probs"], Taught.joined(taught), network.eos)
+    marks = mark(student.ops, outputs["probs"], TopK.joined(taught), network.eos)
 
     sizes = [len(part) for part in taught]
     commit = marks.merit.clone()
@@ -198,7 +193,7 @@ def _batch_losses(student: Student, model: T5Model, batch: Sequence[_PrefixExamp
     losses = gate_loss(student.ops, outputs, commit) * is_open
     state, signs = (outputs[name].detach()[is_open].cpu() for name in ("state", "signs"))
     replay = state.to(torch.bfloat16), signs.half(), commit[is_open].cpu()
-    return Lesson(marks.divergence, losses, [replay])
+    return Losses(marks.divergence, losses, [replay])
 
 
 def _stable_counts(batch: Sequence[_PrefixExample], choices: Sequence[list[int]]) -> Iterator[int]:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from sst import languages, textfile
 from sst.errors import InputError
 from sst.stable.vocabulary import split_units
-from sst.train.recipe import MtRecipe
+from sst.train.loop import MtRecipe
 
 _SHORTEST, _LONGEST = 2, 50  # units
 _CUT_SHARE = 0.08

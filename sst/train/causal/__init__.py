@@ -1,1 +1,0 @@
-"""Training of adapters for causal translators."""
