@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from sst.errors import InputError
+from sst.errors import InputError, needs_extra
 from sst.languages import normalise
 
 
@@ -56,12 +56,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    import torch
+    with needs_extra("train", "sst train"):
+        import torch
+
+        from sst.train.loop import AsrRecipe, Job, MtRecipe
     from platformdirs import user_cache_path
 
     from sst.models import catalogue
     from sst.models.hub import config_of, model_type
-    from sst.train.loop import AsrRecipe, Job, MtRecipe
 
     if args.threads:
         torch.set_num_threads(args.threads)
