@@ -74,7 +74,7 @@ def test_a_file_is_held_back_rather_than_left_untranslated(llm, session_on, talk
         waits.append(seconds)
         return threading.Event().wait(seconds)
 
-    monkeypatch.setattr(session._lanes.impatient, "wait", come_back)
+    monkeypatch.setattr(session._driver._impatient, "wait", come_back)
     events = session.feed(np.concatenate([talk[:28_000], np.zeros(64 * 16_000, np.float32)]))
     assert codes(events) == ["outage", "recovered"]
     assert lines_of(events, sst.Target) == {1: GERMAN[0]}
