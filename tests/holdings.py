@@ -13,6 +13,11 @@ def bytes_held(holder, besides):
     return sum(map(sys.getsizeof, _reached(holder, shared).values()))
 
 
+def largest_array(holder, besides):
+    reached = _reached(holder, _reached(besides, {})).values()
+    return max((x for x in reached if isinstance(x, np.ndarray)), key=lambda array: array.nbytes)
+
+
 def _reached(root, excluded):
     found, waiting = {}, [root]
     while waiting:

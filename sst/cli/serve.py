@@ -62,10 +62,9 @@ def run(args: Namespace) -> int:
     api_key = os.environ.get("SST_API_KEY", "").strip() or None
     host = ("0.0.0.0" if args.lan else "127.0.0.1") if args.host is None else args.host
 
-    from sst.server.certificate import Certificate
-    from sst.server.database import refuse_newer
-    from sst.server.lan import Lan
+    from sst.server.http.lan import Certificate, Lan
     from sst.server.run import serve
+    from sst.server.store.sqlite import refuse_newer
 
     if not settings.server.store_url.get_secret_value():
         refuse_newer(data)  # before --lan puts its secrets there

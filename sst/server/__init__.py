@@ -1,1 +1,1 @@
-"""The HTTP server: sessions fed by publishers, stored in SQLite and pushed to viewers."""
+"""The HTTP server. Data flows through `ingest`, `sessions`, `store` and `viewers`, in turn."""

@@ -1,9 +1,10 @@
-"""The server's life: bind, restore sessions, load models, serve, and flush on the way out."""
+"""Starts and stops the server: binds, restores sessions, loads models, and flushes at the end."""
 
 import asyncio
 import gc
 import logging
 import os
+import re
 import signal
 import socket
 from collections.abc import Callable
@@ -13,32 +14,61 @@ from pathlib import Path
 import uvicorn
 
 from sst.config import ServerSettings, Settings
-from sst.errors import ConfigError
-from sst.server.access import is_loopback
+from sst.errors import ConfigError, needs_extra
 from sst.server.app import create_app
-from sst.server.certificate import Certificate
-from sst.server.listening import AudienceServer, http_config, listen
-from sst.server.logs import start_logging
+from sst.server.http.access import is_loopback
+from sst.server.http.lan import Certificate
+from sst.server.http.network import AudienceServer, PublicAddress, http_config, listen, url_of
 from sst.server.models import BoundedEngines
-from sst.server.network import Reach, url_of
 from sst.server.open_files import make_room_for_viewers
-from sst.server.sessions import Sessions
-from sst.server.storage import Storage
-from sst.server.store import Store
+from sst.server.sessions.manager import SessionManager
+from sst.server.store.base import Store
+from sst.server.store.sqlite import SqliteStore
 
 log = logging.getLogger(__name__)
 
+# A query may hold a token or a caption service's signature, and an id lets anyone read a session.
+_QUERY = re.compile(r'(?<=\S)\?[^\s"]+')
+_PASSWORD = re.compile(r"(?<=://)[^/\s]+@")
+_ID_OR_TOKEN = re.compile(r"([0-9a-f]{8})[0-9a-f]{24,}")
+_KEY_VARIABLE = re.compile(r"SST_\w*(KEY|PASSWORD)")
+_SHORTEST_KEY = 6  # a shorter one would match ordinary words, and so give itself away
 
-class Server(uvicorn.Server):
+
+class RedactingFormatter(logging.Formatter):
+    """Removes credentials from finished log lines, tracebacks and other libraries' included."""
+
+    def __init__(self, *keys: str | None) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(message)s")
+        given = (value for name, value in os.environ.items() if _KEY_VARIABLE.fullmatch(name))
+        stripped = (key.strip() for key in (*keys, *given) if key)
+        self._keys = [key for key in stripped if len(key) >= _SHORTEST_KEY]
+
+    def format(self, record: logging.LogRecord) -> str:
+        text = super().format(record)
+        for key in self._keys:
+            text = text.replace(key, "***")
+        return _ID_OR_TOKEN.sub(r"\1", _PASSWORD.sub("", _QUERY.sub("", text)))
+
+
+def start_logging(api_key: str | None = None) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(RedactingFormatter(api_key))
+    logging.getLogger().handlers = [handler]
+    for name in ("uvicorn", "sst.server"):
+        logging.getLogger(name).setLevel(logging.INFO)
+
+
+class HttpServer(uvicorn.Server):
     def __init__(
         self,
-        sessions: Sessions,
+        sessions: SessionManager,
         api_key: str | None,
-        reach: Reach | None = None,
+        address: PublicAddress | None = None,
         certificate: Certificate | None = None,
         audience: socket.socket | None = None,
     ) -> None:
-        app = create_app(sessions, api_key, reach)
+        app = create_app(sessions, api_key, address)
         config = http_config(
             app,
             ssl_certfile=certificate and certificate.chain,
@@ -101,8 +131,12 @@ def serve(
             audience = stack.enter_context(listen(host, audience_port, "--audience-port"))
             audience_port = audience.getsockname()[1]
         store = stack.enter_context(closing(open_store(settings.server, data)))
-        sessions = stack.enter_context(closing(Sessions(settings, store, BoundedEngines(settings))))
-        server = Server(sessions, api_key, Reach(host, audience_port), certificate, audience)
+        sessions = stack.enter_context(
+            closing(SessionManager(settings, store, BoundedEngines(settings)))
+        )
+        server = HttpServer(
+            sessions, api_key, PublicAddress(host, audience_port), certificate, audience
+        )
         start_logging(api_key)
         make_room_for_viewers(settings.server)
         url = url_of("https" if certificate else "http", host, port)
@@ -119,10 +153,10 @@ def serve(
         raise server.failure
 
 
-def open_store(settings: ServerSettings, data: Path) -> Storage:
+def open_store(settings: ServerSettings, data: Path) -> Store:
     if not (url := settings.store_url.get_secret_value()):
-        return Store(data)
-    from sst.server.shared.address import Address
-    from sst.server.shared.store import SharedStore
+        return SqliteStore(data)
+    with needs_extra("cluster", "A shared store"):
+        from sst.server.store.valkey import ValkeyAddress, ValkeyStore
 
-    return SharedStore(Address(url, os.environ.get("SST_STORE_PASSWORD")), settings.lease_s)
+    return ValkeyStore(ValkeyAddress(url, os.environ.get("SST_STORE_PASSWORD")), settings.lease_s)

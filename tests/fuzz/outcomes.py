@@ -4,7 +4,7 @@ import signal
 from contextlib import contextmanager
 
 from sst.errors import SstError
-from sst.server.refusals import Refusal
+from sst.server.http.errors import ApiError
 
 HANG_S = 60  # of this process's own CPU time, so a busy machine does not count
 
@@ -20,7 +20,7 @@ def taken_or_refused():
     message = "taken"
     try:
         yield
-    except (SstError, Refusal) as error:
+    except (SstError, ApiError) as error:
         message = str(error)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)

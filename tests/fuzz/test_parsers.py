@@ -13,9 +13,9 @@ from sst.captions.subtitles import as_srt, as_vtt
 from sst.config import CaptionSettings, load_settings, setting_keys
 from sst.errors import InputError
 from sst.evaluation.datasets.folder import read_dataset
-from sst.server.audio.encoding import declared_pcm
-from sst.server.pushes.addresses import service_of
-from sst.server.shared.address import Address
+from sst.server.ingest.samples import declared_pcm
+from sst.server.pushes.services import service_of
+from sst.server.store.valkey import ValkeyAddress
 from sst.train.asr.clips import MANIFEST, find_recordings
 from tests.captions.talks import said, start
 from tests.fuzz.damage import damaged_bytes, damaged_json, json_values, texts
@@ -97,7 +97,7 @@ def test_caption_urls(rest):
 def test_store_addresses(beginning, rest):
     """This too only parses."""
     with taken_or_refused():
-        assert "sesame" not in str(Address(beginning + rest))
+        assert "sesame" not in str(ValkeyAddress(beginning + rest))
 
 
 @fuzzed(40)

@@ -12,12 +12,12 @@ from contextlib import closing, contextmanager
 import sst
 from sst.cascade import Engines
 from sst.events import Cue, LineEnd, SessionEnd, SessionStart, Source, Speaker, Target
-from sst.server.access import digest, new_secret
-from sst.server.journal import Journal
-from sst.server.records import Options, SessionRecord
-from sst.server.run import Server
-from sst.server.sessions import Sessions
-from sst.server.store import Store
+from sst.server.http.access import digest, new_secret
+from sst.server.run import HttpServer
+from sst.server.sessions.journal import Journal
+from sst.server.sessions.manager import SessionManager
+from sst.server.store.base import SessionOptions, SessionRecord
+from sst.server.store.sqlite import SqliteStore
 from tests.server.conftest import Api, Room
 from tests.server.programs import free_port, wait_until
 
@@ -65,7 +65,7 @@ class Talk(Room):
             targets=tuple(targets),
             latency="balanced",
             created_at=time.time(),
-            options=Options(speakers=speakers),
+            options=SessionOptions(speakers=speakers),
         )
         self.url = f"{api.base_url}/s/{self.id}"
         self.line = 0
@@ -109,7 +109,7 @@ class Stage(Api):
         return Talk(self, source, targets, speakers)
 
 
-class _Modelless(Sessions):
+class _Modelless(SessionManager):
     async def load_default_models(self):
         self.ready = True
 
@@ -119,12 +119,12 @@ def staged(data):
     settings = sst.load_settings()
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
-        closing(Store(data)) as store,
+        closing(SqliteStore(data)) as store,
         closing(_Modelless(settings, store, Engines(settings))) as sessions,
         Stage(listener.getsockname()[1], data) as stage,
     ):
         stage.store = store
-        server = Server(sessions, None)
+        server = HttpServer(sessions, None)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:

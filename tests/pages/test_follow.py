@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from sst.events import LineEnd, Source, Target
-from sst.server import audience
-from sst.server.heartbeat import Heartbeat
+from sst.server.viewers import broadcast
+from sst.server.viewers.broadcast import Heartbeat
 from tests.pages.looking import visit
 
 EVENTS = "**/events?*"
@@ -44,7 +44,7 @@ def test_a_dead_link_is_shown_and_outlasted_through_a_proxys_errors(page, stage)
 def test_an_overload_is_shown_for_as_long_as_it_lasts(page, stage, axe, monkeypatch):
     states = ["behind"]
     monkeypatch.setattr(
-        audience, "Heartbeat", lambda store, talk, _: Heartbeat(store, talk, lambda: states[-1])
+        broadcast, "Heartbeat", lambda store, talk, _: Heartbeat(store, talk, lambda: states[-1])
     )
     visit(page, stage.talk().url)
     expect(page.locator("#status")).to_have_text("Delayed")

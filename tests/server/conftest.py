@@ -15,8 +15,9 @@ import pytest
 from websockets.sync.client import connect
 
 import sst
-from sst.server.run import Server, open_store
-from sst.server.sessions import Sessions
+from sst.server.run import HttpServer, open_store
+from sst.server.sessions.manager import SessionManager
+from tests.server.clock import ManualClock
 from tests.server.programs import PATIENCE_S, SstServe, Valkey, wait_until
 
 WEATHER = "The weather is very nice today."
@@ -38,7 +39,7 @@ class Api(httpx.Client):
         return Room(self, reply.json())
 
     def stored_bytes(self):
-        return b"".join(path.read_bytes() for path in self.data.iterdir())
+        return b"".join(path.read_bytes() for path in self.data.iterdir() if path.is_file())
 
 
 class Room:
@@ -108,17 +109,17 @@ def _server_sent_events(rows):
 
 
 @contextmanager
-def _serving(data, engines, api_key=None, **server_settings):
+def _serving(data, engines, api_key=None, clock=None, **server_settings):
     overrides = {k if "." in k else f"server.{k}": v for k, v in server_settings.items()}
     settings = sst.load_settings(None, overrides)
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
         closing(open_store(settings.server, data)) as store,
-        closing(Sessions(settings, store, engines)) as sessions,
+        closing(SessionManager(settings, store, engines, clock)) as sessions,
         Api(listener.getsockname()[1], data) as api,
     ):
         api.sessions = sessions
-        server = Server(sessions, api_key)
+        server = HttpServer(sessions, api_key)
         api.server = server
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
@@ -146,9 +147,14 @@ def serving(tmp_path, engines):
 
 @pytest.fixture
 def serve(tmp_path, engines):
-    """`serve(api_key=None, **server_settings)` starts a server on the shared weights."""
+    """`serve(api_key=None, clock=None, **server_settings)` starts a server in a thread."""
     with ExitStack() as stack:
         yield lambda **options: stack.enter_context(_serving(tmp_path / "data", engines, **options))
+
+
+@pytest.fixture
+def clock():
+    return ManualClock()
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 """`sst serve` on loopback, and the other programs of a cluster with configs/cluster's files."""
 
+import grp
 import os
+import pwd
 import re
 import shutil
 import socket
@@ -98,6 +100,8 @@ class Nginx:
             text = text.replace(f"127.0.0.1:{shipped};", f"127.0.0.1:{port};")
         (folder / "nginx.conf").write_text(text)
         command = ["nginx", "-p", folder, "-e", "stderr", "-c", folder / "nginx.conf"]
+        if os.geteuid() == 0:  # some builds default to the group "nobody", which Debian lacks
+            command += ["-g", f"user nobody {grp.getgrgid(pwd.getpwnam('nobody').pw_gid).gr_name};"]
         with (folder / "error.log").open("w") as errors:
             self.process = subprocess.Popen(command, stderr=errors)
         wait_until(lambda: (folder / "nginx.pid").exists() or self.process.poll() is not None)

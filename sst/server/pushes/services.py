@@ -1,33 +1,168 @@
-"""What Zoom, Teams and YouTube each ask of a request."""
+"""Zoom, Teams and YouTube: which URLs are theirs, and what each asks of a request.
 
+A caption URL is a credential, so no message repeats any of it.
+"""
+
+import asyncio
 import re
 import time
 from abc import ABC, abstractmethod
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from datetime import UTC, datetime
-from typing import ClassVar
+from functools import cache
+from ssl import SSLContext
+from typing import ClassVar, NamedTuple
+
+import httpx
 
 from sst.captions.plain import without_markup
 from sst.captions.talk import regional_tag
+from sst.config import CaptionSettings
+from sst.errors import InputError
 from sst.languages import is_spaced
-from sst.server.pushes.addresses import ServiceName
-from sst.server.pushes.connection import Connection, Reply
-from sst.server.pushes.state import Caption, PushState
+from sst.server.pushes.state import Caption, PushState, ServiceName
 
+MAX_URL_CHARACTERS = 8192
+_MOST_REPLY_BYTES = 1024  # a reply is a number or a time
 _COUNT = re.compile(r"[0-9]{1,15}")
 _UTF8_TEXT = "text/plain; charset=utf-8"
 _CLOCK_TOLERANCE_S = 1.0  # a smaller change is the network's doing
 _MOST_AHEAD_S = 366 * 86_400  # beyond this, the reply was no time of day
 
 
+class _Home(NamedTuple):
+    domain: str
+    path: str
+    schemes: tuple[str, ...] = ("https",)
+
+
+_HOMES: dict[ServiceName, _Home] = {
+    "zoom": _Home("zoom.us", "/closedcaption"),
+    "teams": _Home("captions.office.microsoft.com", "/cartcaption"),
+    "youtube": _Home("upload.youtube.com", "/closedcaption", ("https", "http")),
+}
+
+
+def service_of(pasted: str, settings: CaptionSettings) -> ServiceName:
+    """Returns the service that a URL belongs to, or refuses it. This makes no connection."""
+    url = _parsed(pasted)
+    more: dict[ServiceName, tuple[str, ...]] = {
+        "zoom": settings.zoom_hosts,
+        "teams": settings.teams_hosts,
+        "youtube": settings.youtube_hosts,
+    }
+    for service, hosts in more.items():
+        if any(httpx.URL(f"{url.scheme}://{host}").netloc == url.netloc for host in hosts):
+            return service
+    host = url.raw_host.decode()
+    for service, home in _HOMES.items():
+        if host == home.domain or host.endswith(f".{home.domain}"):
+            _check_against(home, url)
+            return service
+    raise InputError(
+        "Captions go only to Zoom, Teams and YouTube, and this URL's host is none of theirs. "
+        "The server's operator can allow others (captions.zoom_hosts, teams_hosts, youtube_hosts)."
+    )
+
+
+def _parsed(pasted: str) -> httpx.URL:
+    """Parses with httpx, which also makes the requests, so that the two cannot disagree."""
+    if len(pasted) > MAX_URL_CHARACTERS:
+        raise InputError(f"The caption URL is longer than {MAX_URL_CHARACTERS} characters.")
+    try:
+        url = httpx.URL(pasted)
+    except (httpx.InvalidURL, UnicodeError):
+        url = httpx.URL()
+    if url.scheme not in ("http", "https") or not url.raw_host:
+        raise InputError("That is not a URL: paste the whole caption URL, from http onwards.")
+    if url.userinfo:
+        raise InputError("A caption URL has no user name or password before its host.")
+    is_sent_as_pasted = url.query.decode() == pasted.partition("?")[2] and "#" not in pasted
+    if not is_sent_as_pasted or not all(map(_is_label, url.raw_host.split(b"."))):
+        raise InputError("The caption URL holds a space or another stray character: copy it again.")
+    return url
+
+
+def _is_label(label: bytes) -> bool:
+    """Whether it can be a part of a host's name, or an IPv6 address."""
+    return label.translate(None, b"-_:").isalnum()
+
+
+def _check_against(home: _Home, url: httpx.URL) -> None:
+    if url.scheme not in home.schemes or url.port is not None:
+        raise InputError(f"A caption URL at {home.domain} begins with https:// and has no port.")
+    if url.path != home.path or not url.query:
+        raise InputError(
+            f"That is not a caption URL, which at {home.domain} has {home.path}? and then its key."
+        )
+
+
+class Reply(NamedTuple):
+    status: int | None  # None: there was no reply, and `text` says why
+    text: str
+    may_have_arrived: bool = False  # though there was no reply
+
+    @property
+    def is_success(self) -> bool:
+        return self.status is not None and httpx.codes.is_success(self.status)
+
+
+@cache
+def tls_context() -> SSLContext:
+    """The first call blocks, to read the certificates."""
+    return httpx.create_ssl_context()
+
+
+class ServiceClient:
+    """It uses a bare transport: httpx's client would log each URL, and this follows no redirect."""
+
+    def __init__(self, settings: CaptionSettings, trusted: SSLContext) -> None:
+        proxy = settings.proxy_url.get_secret_value() or None
+        self._transport = httpx.AsyncHTTPTransport(verify=trusted, proxy=proxy)
+        self._timeout_s = settings.timeout_s
+
+    async def get(self, url: str) -> Reply:
+        return await self._send(httpx.Request("GET", url))
+
+    async def post(self, url: str, body: str, content_type: str) -> Reply:
+        headers = {"Content-Type": content_type}
+        return await self._send(httpx.Request("POST", url, headers=headers, content=body.encode()))
+
+    async def aclose(self) -> None:
+        await self._transport.aclose()
+
+    async def _send(self, request: httpx.Request) -> Reply:
+        # An error's own text may quote the URL, so only its kind is passed on.
+        try:
+            async with asyncio.timeout(self._timeout_s):
+                response = await self._transport.handle_async_request(request)
+                async with aclosing(response):
+                    return Reply(response.status_code, await _beginning_of(response))
+        except TimeoutError:
+            return Reply(None, f"did not answer within {self._timeout_s:g} s", True)
+        except (httpx.ConnectError, httpx.ProxyError):
+            return Reply(None, "could not be reached, or its certificate is not trusted")
+        except (httpx.TransportError, OSError) as error:
+            return Reply(None, f"broke off the connection ({type(error).__name__})", True)
+
+
+async def _beginning_of(response: httpx.Response) -> str:
+    body = b""
+    async for part in response.aiter_raw():
+        body += part
+        if len(body) > _MOST_REPLY_BYTES:
+            break
+    return body[:_MOST_REPLY_BYTES].decode(errors="replace").strip()
+
+
 class Service(ABC):
     name: ClassVar[str]
-    has_seq: ClassVar[bool] = True  # by which it knows a caption that is sent again
+    has_seq: ClassVar[bool] = True  # whether it numbers captions, and so ignores a repeated one
     _causes: ClassVar[dict[int, str]] = {}
 
-    def __init__(self, state: PushState, connection: Connection) -> None:
+    def __init__(self, state: PushState, client: ServiceClient) -> None:
         self._state = state
-        self._connection = connection
+        self._client = client
         self._base, _, query = state.url.partition("?")
         # Kept as pasted, since a signature covers their very spelling.
         self._fields = [field for field in query.split("&") if not field.startswith("seq=")]
@@ -46,7 +181,7 @@ class Service(ABC):
         return True
 
     def explain(self, reply: Reply) -> str:
-        """Never in the service's own words, which may repeat the URL."""
+        """Describes a failure, but not in the service's own words, which may repeat the URL."""
         if reply.status is None:
             return f"{self.name} {reply.text}."
         cause = self._causes.get(reply.status)
@@ -75,13 +210,13 @@ class Zoom(Service):
         has_tag = any(field.startswith("lang=") for field in self._fields)
         url = self._url(f"seq={caption.seq}", "" if has_tag else f"lang={tag}")
         ending = "\n" if caption.is_last else " " * is_spaced(lang)  # Zoom joins what it gets
-        reply = await self._connection.post(url, caption.text + ending, _UTF8_TEXT)
+        reply = await self._client.post(url, caption.text + ending, _UTF8_TEXT)
         self._knows_seq |= reply.is_success
         return reply
 
     async def _ask_seq(self) -> int:
         """The meeting may have had captions before, from us or from another program."""
-        reply = await self._connection.get(self._url(subpath="/seq"))
+        reply = await self._client.get(self._url(subpath="/seq"))
         self._knows_seq = reply.is_success
         theirs = int(reply.text) if reply.is_success and _COUNT.fullmatch(reply.text) else 0
         self._state.seq = max(self._state.seq, theirs)
@@ -97,7 +232,7 @@ class Teams(Service):
     }
 
     async def send(self, caption: Caption) -> Reply:
-        return await self._connection.post(self._state.url, caption.text, _UTF8_TEXT)
+        return await self._client.post(self._state.url, caption.text, _UTF8_TEXT)
 
     def may_retry(self, reply: Reply) -> bool:
         """With no `seq`, a caption that may have arrived would be shown twice."""
@@ -106,7 +241,7 @@ class Teams(Service):
 
 class YouTube(Service):
     name = "YouTube"
-    _ahead_s = 0.0  # its clock, of ours
+    _ahead_s = 0.0  # how far its clock is ahead of ours
 
     async def greet(self) -> Reply:
         return await self.heartbeat()
@@ -121,7 +256,7 @@ class YouTube(Service):
 
     async def _post(self, seq: int | None, body: str) -> Reply:
         began = time.time()
-        reply = await self._connection.post(self._url(f"seq={seq}"), body, "text/plain")
+        reply = await self._client.post(self._url(f"seq={seq}"), body, "text/plain")
         with suppress(ValueError):  # not every reply is its time
             theirs = datetime.fromisoformat(reply.text).replace(tzinfo=UTC).timestamp()
             ahead_s = theirs - (began + time.time()) / 2

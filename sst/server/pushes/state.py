@@ -5,15 +5,16 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field
 
 from sst.captions.pieces import Pending
-from sst.server.access import digest
-from sst.server.pushes.addresses import ServiceName
-from sst.server.storage import Storage
+from sst.server.http.access import digest
+from sst.server.store.base import Store
+
+ServiceName = Literal["zoom", "teams", "youtube"]
 
 ATTACHMENT = "pushes"
 _MOST_RETIRED = 64
 
 
-class Failure(BaseModel):
+class PushFailure(BaseModel):
     message: str
     status: int | None = Field(
         default=None, description="the service's HTTP status, if it gave one"
@@ -22,7 +23,7 @@ class Failure(BaseModel):
 
 
 class PushInfo(BaseModel):
-    """The URL never leaves the server."""
+    """What a host may see of a push. The URL never leaves the server."""
 
     id: str
     service: ServiceName
@@ -32,7 +33,7 @@ class PushInfo(BaseModel):
     failed: int = Field(default=0, description="captions given up after their retries")
     dropped: int = Field(default=0, description="captions left out, as the service fell behind")
     queued: int = 0
-    last_failure: Failure | None = None
+    last_failure: PushFailure | None = None
 
 
 class Caption(BaseModel):
@@ -64,7 +65,7 @@ class StoredPushes(BaseModel, hide_input_in_errors=True):
     retired: dict[str, int] = {}  # the `seq` of removed URLs, by digest, should they come back
 
     @classmethod
-    def of(cls, store: Storage, session: str) -> Self:
+    def of(cls, store: Store, session: str) -> Self:
         return cls.model_validate_json(store.attachment(session, ATTACHMENT) or "{}")
 
     def retire(self, state: PushState) -> None:

@@ -1,1 +1,1 @@
-"""The routes, one file for each kind of caller."""
+"""The API's routes, grouped by topic. `app.py` lists their routers."""

@@ -3,21 +3,22 @@
 import asyncio
 import io
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import ExitStack
+from contextlib import AsyncExitStack
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security.utils import get_authorization_scheme_param
 from pydantic import BaseModel
 from starlette.requests import HTTPConnection
 
-from sst.server.access import require
-from sst.server.live import LiveSession, has_ended
-from sst.server.network import Reach
-from sst.server.quota import Quota
-from sst.server.records import SessionRecord
-from sst.server.refusals import Refusal, too_large
-from sst.server.sessions import Sessions
+from sst.server.http.access import require
+from sst.server.http.errors import ApiError, has_ended
+from sst.server.http.limits import Quota
+from sst.server.http.network import PublicAddress
+from sst.server.sessions.live import LiveSession
+from sst.server.sessions.manager import SessionManager
+from sst.server.store.base import SessionRecord
 
 MAX_NUMBER = 1 << 40  # bounds ids and offsets far above any real one, and far below overflow
 _COUNTED_AT_ONCE = 64 << 10  # bytes
@@ -33,12 +34,12 @@ _token = HTTPBearer(scheme_name="Session token", auto_error=False)
 _key = HTTPBearer(scheme_name="SST_API_KEY", auto_error=False)
 
 
-async def _sessions(connection: HTTPConnection) -> Sessions:
-    sessions: Sessions = connection.app.state.sessions
+async def _sessions(connection: HTTPConnection) -> SessionManager:
+    sessions: SessionManager = connection.app.state.sessions
     return sessions
 
 
-AllSessions = Annotated[Sessions, Depends(_sessions)]
+AllSessions = Annotated[SessionManager, Depends(_sessions)]
 
 
 async def _readable(session_id: str, sessions: AllSessions) -> SessionRecord:
@@ -65,76 +66,82 @@ async def require_key(
         require(bearer.credentials if bearer else None, key_digest, "API key")
 
 
+def bearer_of(socket: HTTPConnection) -> str:
+    return get_authorization_scheme_param(socket.headers.get("authorization"))[1]
+
+
 def _public_url(request: Request, sessions: AllSessions) -> str | None:
-    reach: Reach = request.app.state.reach
-    return sessions.settings.server.public_url or reach.public_url(request.url)
+    address: PublicAddress = request.app.state.address
+    return sessions.settings.server.public_url or address.url(request.url)
 
 
 PublicUrl = Annotated[str | None, Depends(_public_url)]
 
 
-async def _until_answered() -> AsyncIterator[ExitStack]:
-    with ExitStack() as held:
+async def _until_answered() -> AsyncIterator[AsyncExitStack]:
+    """What a request puts on this stack is let go after its response, however that ends."""
+    async with AsyncExitStack() as held:
         yield held
 
 
-UntilAnswered = Annotated[ExitStack, Depends(_until_answered)]
+UntilAnswered = Annotated[AsyncExitStack, Depends(_until_answered)]
 
 
-async def taking_audio(
-    connection: HTTPConnection, record: SessionRecord, held: ExitStack
+async def claim_for_audio(
+    connection: HTTPConnection, record: SessionRecord, held: AsyncExitStack
 ) -> LiveSession:
     publishers: Quota = connection.app.state.publishers
     held.enter_context(publishers.hold(owner=record.id))
     sessions = await _sessions(connection)
-    if live := await sessions.custody.take(record, "hand_over"):
+    if live := await sessions.claim(record, "hand_over"):
         return live
     raise has_ended()
 
 
-async def holding(sessions: Sessions, record: SessionRecord) -> LiveSession:
-    """For an edit, which must not take the session from its publisher's gateway."""
-    if live := await sessions.custody.take(record, None):
+async def claim_for_edit(sessions: SessionManager, record: SessionRecord) -> LiveSession:
+    """Unlike audio, an edit never takes the session from another gateway."""
+    if live := await sessions.claim(record):
         return live
     if await asyncio.to_thread(sessions.store.is_live, record.id):
-        raise Refusal(409, "elsewhere", "Ask the gateway that takes this session's audio.")
+        raise ApiError(409, "elsewhere", "Ask the gateway that takes this session's audio.")
     raise has_ended()
 
 
-def bounded_body(request: Request, limit: int, refusal: Refusal) -> AsyncIterator[bytes]:
-    """The body's pieces. A declared length over `limit` is refused before any is read."""
+def bounded_body(request: Request, what: str, setting: str) -> AsyncIterator[bytes]:
+    """The body's pieces, up to the size in `setting`. A larger declared size is refused at once."""
+    most = getattr(request.app.state.sessions.settings.server, setting)
+    limit, unit = (most << 10, "KiB") if setting.endswith("_kb") else (most << 20, "MiB")
+    error = ApiError(413, "too_large", f"{what} is larger than {most} {unit} (server.{setting}).")
     if int(request.headers.get("content-length", 0)) > limit:
-        raise refusal
+        raise error
 
     async def pieces() -> AsyncIterator[bytes]:
         size = 0
         async for piece in request.stream():
             size += len(piece)
             if size > limit:
-                raise refusal
+                raise error
             yield piece
 
     return pieces()
 
 
-async def prompt_body(
-    request: Request, limit: int, refusal: Refusal
-) -> AsyncGenerator[bytes, None]:
-    """As `bounded_body`, for one that has no reason to stall."""
+async def prompt_body(request: Request, what: str, setting: str) -> AsyncGenerator[bytes, None]:
+    """As `bounded_body`, but it gives up on a body that stalls for `server.idle_s`."""
     idle_s = (await _sessions(request)).settings.server.idle_s
-    pieces = bounded_body(request, limit, refusal)
+    pieces = bounded_body(request, what, setting)
     try:
         while piece := await asyncio.wait_for(anext(pieces, b""), idle_s):
             yield piece
     except TimeoutError:
-        raise Refusal(408, "idle", f"Nothing arrived for {idle_s:g} seconds.") from None
+        raise ApiError(408, "idle", f"Nothing arrived for {idle_s:g} seconds.") from None
 
 
-async def whole_body(request: Request, limit: int, refusal: Refusal, held: ExitStack) -> bytes:
-    """It counts against `server.max_held_mb` for as long as `held` is open."""
+async def whole_body(request: Request, what: str, setting: str, held: AsyncExitStack) -> bytes:
+    """Reads a body, which counts against `server.max_held_mb` while `held` is open."""
     held_bytes: Quota = request.app.state.held_bytes
     body, counted = io.BytesIO(), 0
-    async for piece in prompt_body(request, limit, refusal):
+    async for piece in prompt_body(request, what, setting):
         body.write(piece)
         while counted < body.tell():
             held.enter_context(held_bytes.hold(_COUNTED_AT_ONCE))
@@ -144,9 +151,7 @@ async def whole_body(request: Request, limit: int, refusal: Refusal, held: ExitS
 
 async def json_body(request: Request, kind: type[Body]) -> Body:
     """Read here, not by FastAPI, so that the key and the size are checked before the body."""
-    limit_kb = (await _sessions(request)).settings.server.max_json_kb
-    refusal = too_large("The JSON body", f"{limit_kb} KiB", "max_json_kb")
-    pieces = [piece async for piece in prompt_body(request, limit_kb << 10, refusal)]
+    pieces = [piece async for piece in prompt_body(request, "The JSON body", "max_json_kb")]
     return kind.model_validate_json(b"".join(pieces))
 
 

@@ -4,10 +4,16 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
 from sst.captions.talk import chosen_language
-from sst.server.pushes.addresses import service_of
+from sst.server.http.errors import bad_requests
+from sst.server.pushes.services import service_of
 from sst.server.pushes.state import PushInfo
-from sst.server.refusals import bad_requests
-from sst.server.routes.dependencies import AllSessions, Owned, holding, json_body, json_schema
+from sst.server.routes.dependencies import (
+    AllSessions,
+    Owned,
+    claim_for_edit,
+    json_body,
+    json_schema,
+)
 
 router = APIRouter(prefix="/v1/sessions/{session_id}/pushes", tags=["Pushes"])
 
@@ -31,8 +37,8 @@ async def add_push(request: Request, record: Owned, sessions: AllSessions) -> Pu
     with bad_requests():
         service = service_of(url, sessions.settings.captions)
     lang = chosen_language(wanted.lang, record.languages) or (record.targets or record.languages)[0]
-    outlet = sessions.pushes.of(record.id, await holding(sessions, record))
-    return await outlet.add(url, service, lang)
+    pushes = sessions.pushes.of(record.id, await claim_for_edit(sessions, record))
+    return await pushes.add(url, service, lang)
 
 
 @router.get("")
@@ -44,4 +50,4 @@ async def list_pushes(record: Owned, sessions: AllSessions) -> PushList:
 @router.delete("/{push_id}", status_code=204)
 async def remove_push(push_id: str, record: Owned, sessions: AllSessions) -> None:
     """Stops it at once, and erases its URL."""
-    await sessions.pushes.of(record.id, await holding(sessions, record)).remove(push_id)
+    await sessions.pushes.of(record.id, await claim_for_edit(sessions, record)).remove(push_id)

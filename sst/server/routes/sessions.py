@@ -1,32 +1,112 @@
 """Creating, listing, pausing, ending and deleting sessions."""
 
 import asyncio
-from typing import Annotated
+from dataclasses import asdict
+from typing import Annotated, Self
 
 from fastapi import APIRouter, Depends, Query, Request
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic_core import PydanticCustomError
 
-from sst.server.records import Options, Position
-from sst.server.refusals import Refusal
+from sst.config import Latency
+from sst.server.http.errors import ApiError
 from sst.server.routes.dependencies import (
     MAX_NUMBER,
     AllSessions,
     Owned,
     Readable,
-    holding,
+    claim_for_edit,
     json_body,
     json_schema,
     require_key,
 )
-from sst.server.routes.schemas import (
-    Ack,
-    CreatedSession,
-    NewSession,
-    SessionInfo,
-    SessionList,
-    SessionStatus,
-)
+from sst.server.store.base import Position, SessionOptions, SessionRecord
 
+Language = Annotated[str, Field(max_length=64)]
 router = APIRouter(prefix="/v1", tags=["Sessions"])
+
+
+class NewSession(BaseModel):
+    """All that a request may choose. Models and paths are the operator's alone."""
+
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"source": "en", "targets": ["de"]}]}
+    )
+
+    source: Language | None = None
+    targets: list[Language] = Field([], max_length=16, description="empty: only transcribe")
+    between: list[Language] | None = Field(
+        None, description="in place of source and targets: each is translated into the other"
+    )
+    title: str = Field("", max_length=200)
+    latency: Latency | None = None
+    speakers: bool | None = Field(None, description="label each line with its speaker")
+
+    @field_validator("title")
+    @classmethod
+    def _on_one_line(cls, title: str) -> str:
+        return " ".join(title.split())
+
+    @model_validator(mode="after")
+    def _one_way_or_two(self) -> Self:
+        if self.between is None and self.source is None:
+            problem = "give `source`, or two languages as `between`"
+        elif self.between is not None and (self.source is not None or self.targets):
+            problem = "`between` replaces `source` and `targets`: give one or the other"
+        elif self.between is not None and len(self.between) != 2:
+            problem = f"`between` takes two languages, not {len(self.between)}"
+        else:
+            return self
+        raise PydanticCustomError("languages", "{problem}", {"problem": problem})
+
+
+class SessionInfo(BaseModel):
+    id: str
+    title: str
+    source: str | None = Field(description="null in a two-way session")
+    targets: list[str]
+    between: list[str] | None
+    latency: str
+    speakers: bool
+    created_at: float = Field(description="seconds since 1970")
+    ended_at: float | None
+    ack: int
+    received: int = Field(description="the publisher's samples that were heard; at least `ack`")
+
+    @classmethod
+    def of(cls, record: SessionRecord, position: Position, **more: str) -> Self:
+        names = ("id", "source", "targets", "between", "latency", "created_at", "ended_at")
+        return cls.model_validate(
+            {name: getattr(record, name) for name in names}
+            | asdict(record.options)
+            | {"ack": position.ack, "received": position.received}
+            | more
+        )
+
+
+class CreatedSession(SessionInfo):
+    token: str = Field(description="shown only here; needed to send audio, end and delete")
+
+
+class SessionList(BaseModel):
+    sessions: list[SessionInfo]
+
+
+class SessionStatus(BaseModel):
+    ended: bool
+    viewers: int = Field(description="open event streams")
+    publishing: bool = Field(description="whether a publisher is connected")
+    backlog_s: float = Field(description="audio that has arrived and awaits processing")
+    lag_s: float | None = Field(description="from the arrival of a recent word to its commit")
+
+
+class Ack(BaseModel):
+    ack: int = Field(description="the publisher's samples whose words are stored")
+
+
+class Problem(BaseModel):
+    code: str
+    message: str
 
 
 @router.post(
@@ -38,7 +118,7 @@ router = APIRouter(prefix="/v1", tags=["Sessions"])
 async def create_session(request: Request, sessions: AllSessions) -> CreatedSession:
     wanted = await json_body(request, NewSession)
     speakers = sessions.settings.speakers.enabled if wanted.speakers is None else wanted.speakers
-    options = Options(speakers=speakers, title=wanted.title)
+    options = SessionOptions(speakers=speakers, title=wanted.title)
     targets = wanted.between or wanted.targets
     record, token = await sessions.create(wanted.source, targets, wanted.latency, options)
     return CreatedSession.of(record, Position(), token=token)
@@ -65,7 +145,7 @@ async def session_status(record: Readable, sessions: AllSessions) -> SessionStat
     """All but `ended` and `viewers` are known only to the gateway that holds the session."""
     store = sessions.store
     elsewhere = await asyncio.to_thread(store.count_viewers_elsewhere, record.id)
-    live = sessions.custody.held.get(record.id)
+    live = sessions.held.get(record.id)
     lag_s = live.lag_s if live else None
     return SessionStatus(
         ended=record.ended_at is not None,
@@ -79,7 +159,7 @@ async def session_status(record: Readable, sessions: AllSessions) -> SessionStat
 @router.post("/sessions/{session_id}/pause")
 async def pause_session(record: Owned, sessions: AllSessions) -> Ack:
     """Commits and translates the last words, and ends their line. The next audio carries on."""
-    live = await holding(sessions, record)
+    live = await claim_for_edit(sessions, record)
     await live.pause()
     return Ack(ack=live.ack)
 
@@ -92,7 +172,7 @@ async def end_session(
 ) -> Ack:
     """Flushes and ends the session. Ending it again changes nothing."""
     await sessions.end(record, discard)
-    return Ack(ack=await sessions.ack(record.id))
+    return Ack(ack=(await sessions.position(record.id)).ack)
 
 
 @router.delete("/sessions/{session_id}", status_code=204)
@@ -106,7 +186,7 @@ async def delete_past_session(request: Request, record: Readable, sessions: AllS
     """Erases an ended session whose token is lost. It needs the API key."""
     if request.app.state.key_digest is None:  # or the id alone, which viewers have, would do
         message = "This server has no API key, so only the session's token can delete it."
-        raise Refusal(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
+        raise ApiError(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
     if record.ended_at is None:
-        raise Refusal(409, "live", "The session has not ended, so only its token can delete it.")
+        raise ApiError(409, "live", "The session has not ended, so only its token can delete it.")
     await sessions.erase(record.id)

@@ -2,24 +2,25 @@
 
 import io
 from contextlib import closing
+from functools import partial
 from typing import Annotated, Self
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
-from sst.audio.decode import PcmDecoder
+from sst.audio.resample import PcmDecoder
 from sst.diar.registry import Stored
 from sst.diar.voiceprints import checked_name, opening_of, voiceprint_of
-from sst.server.audio.decoders import decode_apart
-from sst.server.audio.encoding import declared_pcm
-from sst.server.refusals import Refusal, bad_requests, too_large
+from sst.server.http.errors import ApiError, bad_requests
+from sst.server.ingest.media import decode_in_subprocess
+from sst.server.ingest.samples import declared_pcm
 from sst.server.routes.dependencies import (
     AUDIO_BODY,
     AllSessions,
     Owned,
     UntilAnswered,
-    holding,
+    claim_for_edit,
     json_body,
     json_schema,
     require_key,
@@ -66,9 +67,9 @@ async def name_speaker(
 ) -> None:
     """Every viewer gets a `name` event."""
     wanted = await json_body(request, Naming)
-    live = await holding(sessions, record)
+    live = await claim_for_edit(sessions, record)
     with bad_requests():
-        await live.edit(lambda session: session.name_speaker(speaker, wanted.name, wanted.remember))
+        await live.edit(partial(live.worker.name_speaker, speaker, wanted.name, wanted.remember))
 
 
 @router.get("/voices", dependencies=_KEYED)
@@ -84,9 +85,7 @@ async def enrol_voice(
     with bad_requests():
         name = checked_name(name)
     pcm = declared_pcm(request.headers.get("content-type", ""))
-    limit_mb = sessions.settings.server.max_voice_mb
-    refusal = too_large("The recording", f"{limit_mb} MiB", "max_voice_mb")
-    body = await whole_body(request, limit_mb << 20, refusal, held)
+    body = await whole_body(request, "The recording", "max_voice_mb", held)
 
     def enrol() -> Stored:
         if pcm:
@@ -94,7 +93,7 @@ async def enrol_voice(
             audio = (decoder.feed(body[at : at + size]) for at in range(0, len(body), size))
             samples = opening_of(audio)
         else:
-            with closing(decode_apart(io.BytesIO(body), "The body")) as decoded:
+            with closing(decode_in_subprocess(io.BytesIO(body), "The body")) as decoded:
                 samples = opening_of(decoded)
         models = sessions.engines.speakers(sessions.settings.speakers).models
         return sessions.registry.add(voiceprint_of(name, samples, models))
@@ -105,4 +104,4 @@ async def enrol_voice(
 @router.delete("/voices/{voice_id}", status_code=204, dependencies=_KEYED)
 def delete_voice(voice_id: str, sessions: AllSessions) -> None:
     if not sessions.registry.delete(voice_id):
-        raise Refusal(404, "not_found", "There is no such voice.")
+        raise ApiError(404, "not_found", "There is no such voice.")

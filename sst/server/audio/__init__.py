@@ -1,1 +1,0 @@
-"""From the bytes that a publisher sends to samples on the session's clock."""

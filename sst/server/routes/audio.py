@@ -1,0 +1,129 @@
+"""Audio in: as WebSocket frames, or in a request body."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, WebSocket, WebSocketDisconnect, status
+from starlette.requests import ClientDisconnect
+from starlette.responses import JSONResponse
+
+from sst.audio import SAMPLE_RATE
+from sst.errors import SstError
+from sst.server.http.access import require
+from sst.server.http.errors import ApiError, as_api_error
+from sst.server.ingest.inbox import Inbox
+from sst.server.ingest.media import decoded
+from sst.server.ingest.samples import DECODED, declared_pcm, pcm
+from sst.server.routes.dependencies import (
+    AUDIO_BODY,
+    MAX_NUMBER,
+    AllSessions,
+    Owned,
+    Readable,
+    UntilAnswered,
+    bearer_of,
+    bounded_body,
+    claim_for_audio,
+)
+from sst.server.routes.sessions import Ack
+from sst.server.sessions.live import LiveSession
+
+router = APIRouter(tags=["Publishing"])
+
+GOODBYE_TIMEOUT_S = 5.0
+_CLOSE_CODES = {
+    "ended": status.WS_1000_NORMAL_CLOSURE,
+    "stopping": status.WS_1012_SERVICE_RESTART,
+    "moved": status.WS_1012_SERVICE_RESTART,
+    "store": status.WS_1013_TRY_AGAIN_LATER,
+}
+_GONE = (WebSocketDisconnect, RuntimeError)  # what a send raises once the peer has closed
+
+
+@router.websocket("/v1/sessions/{session_id}/audio")
+async def stream_audio(
+    socket: WebSocket,
+    record: Readable,
+    sessions: AllSessions,
+    held: UntilAnswered,
+    token: str | None = None,
+    rate: int = SAMPLE_RATE,
+    offset: Annotated[int | None, Query(ge=0, le=MAX_NUMBER)] = None,
+) -> None:
+    require(token or bearer_of(socket), record.token_digest, "session's token")
+    encoding = pcm(rate)
+    live = await claim_for_audio(socket, record, held)
+    await socket.accept()
+    progressed = asyncio.Event()
+    # A task of its own, so that a publisher who never reads cannot hold up its session.
+    acks = asyncio.create_task(_send_acks(socket, live, progressed))
+    try:
+        async with Inbox(_frames(socket), now=sessions.clock.now) as frames:
+            await live.publish(encoding, offset, frames, on_progress=progressed.set)
+    except ApiError as error:
+        acks.cancel()
+        await _say_goodbye(socket, live, error)
+    finally:
+        acks.cancel()
+
+
+async def _frames(socket: WebSocket) -> AsyncIterator[bytes]:
+    while (message := await socket.receive())["type"] == "websocket.receive":
+        if message.get("bytes") is None:
+            raise ApiError(400, "bad_audio", "Send audio in binary frames, not text frames.")
+        yield message["bytes"]
+
+
+async def _send_acks(socket: WebSocket, live: LiveSession, progressed: asyncio.Event) -> None:
+    told = None
+    with suppress(*_GONE):
+        while True:
+            if live.ack != told:
+                told = live.ack
+                await socket.send_json({"ack": told})
+            await progressed.wait()
+            progressed.clear()
+
+
+async def _say_goodbye(socket: WebSocket, live: LiveSession, error: ApiError) -> None:
+    if live.error:
+        await live.closed.wait()  # so that the last ack covers the flush
+    with suppress(*_GONE, TimeoutError):
+        async with asyncio.timeout(GOODBYE_TIMEOUT_S):
+            await socket.send_json(error.body(ack=live.ack))
+            await socket.close(_CLOSE_CODES.get(error.code, 4000 + error.status), error.code)
+
+
+@router.post(
+    "/v1/sessions/{session_id}/audio",
+    response_model=Ack,
+    openapi_extra=AUDIO_BODY,
+)
+async def send_audio(
+    request: Request,
+    record: Owned,
+    sessions: AllSessions,
+    held: UntilAnswered,
+    offset: Annotated[
+        int | None, Query(ge=0, le=MAX_NUMBER, description="where the body starts, in samples")
+    ] = None,
+) -> Ack | JSONResponse:
+    """A media file or stream, or raw 16-bit little-endian mono. It is processed as it arrives.
+
+    The same path takes a WebSocket with `?token=&rate=&offset=` and binary frames of raw audio.
+    """
+    pcm = declared_pcm(request.headers.get("content-type", ""))
+    live = await claim_for_audio(request, record, held)
+    is_piece, now = "content-length" in request.headers, sessions.clock.now
+    try:
+        async with Inbox(bounded_body(request, "The audio body", "max_upload_mb"), now=now) as body:
+            if pcm:
+                await live.publish(pcm, offset, body, is_piece=is_piece)
+            else:
+                async with decoded(body, now) as samples:
+                    await live.publish(DECODED, offset, body, samples, is_piece=is_piece)
+    except (ApiError, SstError, ClientDisconnect) as error:
+        return as_api_error(error).response(ack=live.ack)
+    return Ack(ack=live.ack)

@@ -1,0 +1,170 @@
+"""The blocking side of a live session: samples into the cascade, events into the journal."""
+
+import json
+import threading
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+import numpy as np
+
+from sst.assist.glossary import Glossary
+from sst.audio import SAMPLE_RATE, Samples
+from sst.cascade import Pipeline, Resume, Session
+from sst.errors import SstError
+from sst.events import Event, SessionEnd
+from sst.runtime.calls import idle
+from sst.server import metrics
+from sst.server.ingest.samples import Encoding, SampleClock
+from sst.server.sessions.journal import Journal
+from sst.server.store.base import Lease, LeaseLostError, Store
+
+_GLOSSARY = "glossary"  # the name of its attachment in the store
+
+
+def stored_glossary(store: Store, session: str) -> str:
+    """The session's glossary as JSON, which is an empty one if none was set."""
+    return store.attachment(session, _GLOSSARY) or json.dumps(Glossary().to_dict())
+
+
+class SessionWorker:
+    """Carries on from wherever the store left off. One thread at a time may use it."""
+
+    def __init__(
+        self, store: Store, lease: Lease, pipeline: Callable[[], Pipeline], max_outage_s: float
+    ) -> None:
+        self._store = store
+        self._id = lease.session
+        self._pipeline = pipeline
+        self.journal = Journal(store, lease, max_outage_s)
+        self.journal.interrupt_open_lines()
+        self._clock = SampleClock(store.position(self._id))
+        self.position = self._clock.position(self._clock.samples)
+        self.session: Session | None = None  # see `_opened`
+        self._is_impatient = self._is_released = False
+        self._glossary_lock = threading.Lock()  # or an edit could miss a session that is opening
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether work is put off until a model's server is back."""
+        return (session := self.session) is not None and session.is_waiting
+
+    @property
+    def wanted_s(self) -> float:
+        """The audio that the next step needs."""
+        return self.session.wanted_samples / SAMPLE_RATE if self.session else 0.0
+
+    def start(self) -> None:
+        self._write(self._opened().start())
+
+    def begin(
+        self, encoding: Encoding, offset: int | None, data: bytes, overdue_s: float = 0.0
+    ) -> None:
+        """As `feed`, for the first bytes of a request or a connection."""
+        rest, lost = self._clock.begin(encoding, offset)
+        self._process(rest)
+        if lost:
+            self._write(self._opened().gap(lost))
+        self.feed(data, overdue_s)
+
+    def feed(self, data: bytes, overdue_s: float = 0.0) -> None:
+        self._process(self._clock.take(data), overdue_s)
+        self._save_position(self._opened().settled_samples)
+
+    def name_speaker(self, speaker: str, name: str, remember: bool) -> SstError | None:
+        """Returns the error if the cascade refuses the name, since that is no failure."""
+        session = self._opened()
+        try:
+            events = session.name_speaker(speaker, name, remember)
+        except SstError as error:
+            return error
+        self._write(events)
+        return None
+
+    def pause(self) -> None:
+        self._process(self._clock.flush())
+        self._write((session := self._opened()).pause())
+        self._save_position(session.settled_samples if self.is_waiting else self._clock.samples)
+
+    def catch_up(self) -> None:
+        self._write(self._opened().stream(np.empty(0, np.float32)))
+        self._save_position(self._opened().settled_samples)
+
+    def end(self, reason: Literal["ended", "idle"], message: str = "") -> None:
+        self._write([self._finish(reason, message)])
+
+    def flush(self) -> None:
+        """Stores the last words and ends their lines, but leaves the session for another holder."""
+        if self.session:
+            self._finish("ended", "")
+
+    def release(self) -> None:
+        """Frees the models' caches now. An error's traceback may keep this object for long."""
+        self._is_released, self.session = True, None
+
+    def set_glossary(self, glossary: Glossary) -> str:
+        """Returns the JSON that was stored. Any thread may call this."""
+        text = json.dumps(glossary.to_dict(), ensure_ascii=False)
+        with self._glossary_lock:
+            self._store.save_attachment(self._id, _GLOSSARY, text)
+            if session := self.session:
+                session.set_glossary(glossary)
+        return text
+
+    def stop_waiting(self) -> None:
+        """From now on no step waits for a model's server. Any thread may call this."""
+        self._is_impatient = True
+        if session := self.session:
+            session.stop_waiting()
+
+    def _opened(self) -> Session:
+        """Opens the cascade on first use, so a restart loads no model for an abandoned session."""
+        if session := self.session:
+            return session
+        if self._is_released:
+            raise LeaseLostError
+        journal = self.journal
+        resume = Resume(
+            next_line=journal.next_line,
+            next_speaker=journal.next_speaker,
+            samples=self.position.settled,
+            audio_s=journal.audio_s,
+            wall_s=max(journal.wall_s, self._store.seconds_since_first_audio(self._id)),
+            spoken=tuple(journal.spoken),
+        )
+        with idle():  # a download is no stall, and holds up no other session
+            pipeline = self._pipeline()
+        with self._glossary_lock:
+            glossary = Glossary.from_dict(json.loads(stored_glossary(self._store, self._id)))
+            session = self.session = pipeline.session(
+                tentative=True, resume=resume if journal.last_id else None, glossary=glossary
+            )
+        if self._is_impatient:
+            session.stop_waiting()
+        return session
+
+    def _finish(self, reason: Literal["ended", "idle"], message: str) -> SessionEnd:
+        """Stores all of the cascade's last events but `session.end`, which it returns."""
+        self._process(self._clock.flush())
+        *events, end = (session := self._opened()).finish(reason, message)
+        self._write(events)
+        assert isinstance(end, SessionEnd)
+        is_complete = end.reason != "error"  # else a model's server stayed down
+        self._save_position(self._clock.samples if is_complete else session.settled_samples)
+        return end
+
+    def _process(self, samples: Samples, overdue_s: float = 0.0) -> None:
+        if len(samples):
+            self._write(self._opened().stream(samples, overdue_s))
+            metrics.AUDIO.inc(len(samples) / SAMPLE_RATE)
+
+    def _write(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if self.journal.has_failed:
+                return
+            self.journal.write(event)
+
+    def _save_position(self, settled: int) -> None:
+        position = self._clock.position(max(settled, self.position.settled))
+        # A publisher may be told of a position only once it is stored.
+        if position.received and position != self.position and self.journal.save(position):
+            self.position = position

@@ -1,1 +1,0 @@
-"""The store that gateways share, in Valkey or Redis."""

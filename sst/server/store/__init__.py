@@ -1,0 +1,1 @@
+"""Step 3: where sessions and their events are kept, in SQLite or in Valkey."""

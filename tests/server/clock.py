@@ -1,0 +1,30 @@
+"""A clock for the server's deadlines that stands still until a test advances it."""
+
+import asyncio
+import time
+
+from sst.server.sessions.scheduler import Clock
+
+_POLL_S = 0.005
+
+
+class ManualClock(Clock):
+    def __init__(self):
+        self._now = 0.0
+
+    def now(self):
+        return self._now
+
+    def advance(self, seconds):
+        self._now += seconds
+
+    def sleep(self, seconds):
+        until = self._now + seconds
+        while self._now < until:
+            time.sleep(_POLL_S)
+
+    async def wait(self, future, until):
+        while True:
+            await asyncio.wait([future], timeout=_POLL_S)
+            if future.done() or self._now >= until:
+                return future.done()
