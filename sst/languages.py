@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from sst.errors import ConfigError
 
-_UNSPACED = frozenset({"zh", "ja"})
-# BCP 47 prefers `fil`, which has no two-letter form; models know the language as Tagalog.
-_TWO_LETTER = {"fil": "tl"}
+_UNSPACED = frozenset({"zh", "ja", "th", "lo", "km", "my"})
+# Models know Filipino as Tagalog, and Norwegian Bokmål as Norwegian.
+_MODEL_CODES = {"fil": "tl", "nb": "no"}
 
 
 @lru_cache(maxsize=256)
@@ -57,7 +57,7 @@ def _code_of_tag(tag: str) -> str | None:
     if not tag_is_valid(tag):
         return None
     code = Language.get(tag).prefer_macrolanguage().language or ""
-    code = _TWO_LETTER.get(code, code)
+    code = _MODEL_CODES.get(code, code)
     return code if len(code) == 2 else None
 
 

@@ -13,6 +13,7 @@ SPELLINGS = {
     "he": ["he", "iw"],
     "tl": ["tl", "fil", "Tagalog"],
     "th": ["Thai"],
+    "no": ["no", "nb", "nb-NO", "Norwegian"],
 }
 
 
@@ -43,4 +44,5 @@ def test_any_text_gives_a_code_or_a_config_error(name):
 
 def test_names_and_spacing():
     assert [english_name(code) for code in ("de", "zh")] == ["German", "Chinese"]
-    assert [code for code in ("en", "zh", "ja", "ko") if not is_spaced(code)] == ["zh", "ja"]
+    assert all(map(is_spaced, ["en", "ko", "vi"]))
+    assert not any(map(is_spaced, ["zh", "ja", "th", "lo", "km", "my"]))

@@ -10,7 +10,7 @@ from sst.assist.numbers.chinese import ChineseNumbers
 from sst.assist.numbers.quantity import Quantity, decimal, write
 from sst.assist.numbers.spaced import SpacedNumbers
 from sst.assist.terms import LineTerms, Match, Terms
-from sst.assist.tokens import LinePrefix, UndecidedError, complete_end
+from sst.assist.tokens import HAN_LANGUAGES, LinePrefix, UndecidedError, complete_end
 from sst.events import Cue, CueKind
 from sst.languages import is_spaced
 
@@ -80,7 +80,7 @@ class LineCues:
 
 @cache
 def _rules_of(language: str) -> SpacedNumbers | ChineseNumbers:
-    return SpacedNumbers(language) if is_spaced(language) else ChineseNumbers(language)
+    return ChineseNumbers(language) if language in HAN_LANGUAGES else SpacedNumbers(language)
 
 
 class NumberReader:

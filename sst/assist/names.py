@@ -71,8 +71,9 @@ class CapitalisedNames:
         if _CLITIC.search(last.text) and not self.is_common(last):
             return None
         token = line.token(last.end)
-        for _ in range(2):  # "van der", "of the"
-            if token.text in self.links(name):
+        if token.text in (links := self.links(name)):
+            link, token = token.text, line.token(token.end)
+            if token.text in links or (link in _LINKS and token.text == "the"):  # "van der"
                 token = line.token(token.end)
         word = whole_word(line, token)
         return word if is_capitalised(word) and self.may_continue(name, word) else None
@@ -141,9 +142,15 @@ _FUNCTION_WORDS = words(
     "yet still however perhaps maybe today yesterday tomorrow tonight in on at by for from to of "
     "with without about after before between during under over into across against among like "
     "is are was were am be do does did has have had can could shall should would might must not "
+    "neither either nor none such several few other another whose whom once whereas whenever "
+    "despite except besides unlike within through throughout toward towards upon beyond behind "
+    "around along amid inside outside near via per meanwhile moreover furthermore nevertheless "
+    "nonetheless therefore thus hence instead otherwise indeed again already always never often "
+    "sometimes soon later earlier afterwards together overall anyway "
     "yes yeah okay ok oh um uh well hello hi dear please thanks gonna wanna gotta"
 )
-_LINKS = words("of the for")
+_DETERMINERS = words("a an the this that our their its new")
+_LINKS = words("of for")
 
 
 class EnglishNames(CapitalisedNames):
@@ -505,3 +512,46 @@ class NameReader:
                 if is_name:
                     found.append((token.start, self._names.trimmed(line, self._decided)))
         return found
+
+
+def is_lone_name(text: str, language: str) -> bool:
+    """Whether text with no sentence around it is a name, and not a heading such as "Key Terms"."""
+    if text in places(language):  # it has a translation
+        return False
+    line = f"a {text}"  # so that it begins no sentence
+    found = NameReader(language).advance(LinePrefix(line, len(line), is_closed=True))
+    known = lemmas(language)
+    if language == "de":  # where a capital on an adjective shows a name only within a sentence
+        is_adjective = known.get(text.split()[0].lower(), "").islower() if found else False
+        return any(start == 2 for start, _ in found) and not is_adjective
+    return found == [(2, len(line))] and any(
+        not word.islower() and (word in known or word.lower() not in known)
+        for word in re.findall(r"\w+", text)
+    )
+
+
+def is_part_of_name(line: LinePrefix, start: int, end: int, language: str) -> bool:
+    """Whether ordinary words are here a part of a name: Bill Carter, the White House."""
+    said, before = line.text[start:end], line.before(start)
+    title = line.before(before.start) if before.text == "." else before
+    if language == "de":  # whose nouns all have capitals
+        return title.key in _ADDRESSES | TITLES and line.before(title.start).key not in _ARTICLES
+    if not said[:1].isupper() or said.isupper():
+        return False
+    if (title.key in TITLES and title.text.istitle()) or _may_be_in_name(before):
+        return True
+    after = line.token(end)
+    if after.text == "of":
+        after = line.token(line.after(after.end, {"the"}) or after.end)
+    return _may_be_in_name(after)
+
+
+def is_given_name(line: LinePrefix, start: int, end: int, language: str) -> bool:
+    """Whether a word is a name by itself here: "we met Bill", but not "the Bill"."""
+    said, before = line.text[start:end], line.before(start)
+    is_bare = before.text.isalpha() and before.key not in _DETERMINERS
+    return language == "en" and is_bare and said.istitle() and said in lemmas(language)
+
+
+def _may_be_in_name(word: Token) -> bool:
+    return word.text[:1].isupper() and bare(word).lower() not in _FUNCTION_WORDS

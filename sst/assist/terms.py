@@ -4,13 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sst.assist.glossary import Glossary, spoken_forms
+from sst.assist.glossary import Glossary, plain, spoken_forms
+from sst.assist.names import is_given_name, is_part_of_name
+from sst.assist.tokens import LinePrefix, UndecidedError
 from sst.assist.wordforms import (
     POSSESSIVE,
     UNLIKE,
     Inflections,
+    TermKind,
     TermWord,
     is_amid_a_word,
+    is_infinitive,
     without_spelt_end,
     wordings,
     words_of,
@@ -34,12 +38,13 @@ class Match(NamedTuple):
 class TermIndex:
     """A trie over the stems of the terms' words. A node is the hash of the path to it."""
 
-    def __init__(self, pairs: Iterable[Pair], language: str) -> None:
-        self._forms, self._is_spaced = Inflections(language), is_spaced(language)
+    def __init__(self, pairs: Iterable[Pair], source: str, target: str) -> None:
+        self._source, self._target = source, target
+        self._forms, self._is_spaced = Inflections(source), is_spaced(source)
         self._inner: set[int] = set()
         self._ending: dict[int, list[Pair]] = {}
         for pair in pairs:
-            for wording in wordings(pair[0]):
+            for wording in wordings(self._headword(pair)):
                 node = _ROOT
                 for word in wording:
                     self._inner.add(node)
@@ -66,12 +71,17 @@ class TermIndex:
                 for stop, node, said in ways
                 for pair in self._ending.get(node, ())
                 if not is_amid_a_word(text, words[stop - 1].end)
-                and (likeness := self._likeness(said, pair[0]))
+                and (likeness := self._likeness(said, pair))
             )
             if best := max(candidates, key=lambda candidate: candidate[:2], default=None):
                 stop, _, (term, target) = best
-                done = _end_of(term, text, words[stop - 1].end)
-                matches.append(Match(word.start, done, target, term))
+                match = Match(word.start, _end_of(term, text, words[stop - 1].end), target, term)
+                try:
+                    if self._fits_context(LinePrefix(text, len(text), closed), match):
+                        matches.append(match)
+                        done = match.end
+                except UndecidedError:
+                    return matches, word.start
         return matches, max(len(text), start)
 
     def _walk(
@@ -87,15 +97,45 @@ class TermIndex:
                     if child in self._inner and stop < len(words):
                         ahead.append((stop, child, (*said, word)))
 
-    def _likeness(self, said: Sequence[str], term: str) -> int:
+    def _likeness(self, said: Sequence[str], pair: Pair) -> int:
         """How like the term the spoken words are, judged by the least alike of them."""
-        best = UNLIKE
+        best, term = UNLIKE, self._headword(pair)
+        is_verb = term != pair[0] or bool(is_infinitive(plain(pair[1]), self._target))
         for wording in wordings(term):
             if len(wording) == len(said):
-                has_acronyms = len(wording) == 1 or not term.isupper()  # and is not just shouted
+                is_one_word = len(wording) == 1
+                kind = TermKind(is_one_word, is_verb, is_one_word or not term.isupper())
                 pairs = zip(said, wording, strict=True)
-                best = max(best, min(self._forms.likeness(*pair, has_acronyms) for pair in pairs))
+                best = max(best, min(self._forms.likeness(*each, kind) for each in pairs))
         return best
+
+    def _headword(self, pair: Pair) -> str:
+        """The term less the "to" of an infinitive. The equivalent shows that "to date" is none."""
+        term, target = pair
+        has_marker = self._source == "en" and term[:3].lower() == "to "
+        return (
+            term[3:]
+            if has_marker and is_infinitive(plain(target), self._target) is not False
+            else term
+        )
+
+    def _fits_context(self, line: LinePrefix, match: Match) -> bool:
+        """False where the words are a part of a name, or a verb's spelling is used as a noun."""
+        term = self._headword((match.term, match.target))
+        if term != match.term and line.before(match.start).key in ("a", "an", "the"):
+            return False
+        if not self._is_spaced or self._is_name(term, match.target):
+            return True
+        if term[0].islower() and is_given_name(line, match.start, match.end, self._source):
+            return False
+        return not is_part_of_name(line, match.start, match.end, self._source)
+
+    def _is_name(self, term: str, equivalent: str) -> bool:
+        """Whether the entry is itself a name, and not an ordinary word typed with a capital."""
+        if term[0].islower():
+            return False
+        is_kept = equivalent == term or not any(map(str.isascii, equivalent))  # Trump, 特朗普
+        return is_kept or not (self._source == "de" or self._forms.is_ordinary(term))
 
 
 def _readings(text: str, words: Sequence[TermWord], place: int) -> Iterator[tuple[int, str]]:
@@ -140,7 +180,7 @@ class Terms:
         current = self._current
         if (source, target) not in current.indexes:
             pairs = current.glossary.pairs(source, target)
-            current.indexes[source, target] = TermIndex(pairs, source) if pairs else None
+            current.indexes[source, target] = TermIndex(pairs, source, target) if pairs else None
         return current.indexes[source, target]
 
     def phrases(self, language: str) -> tuple[str, ...]:

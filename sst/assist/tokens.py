@@ -11,6 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
 
+HAN_LANGUAGES = frozenset({"zh", "ja"})
 HAN = "\u3007\u3400-\u9fff"
 _UNSPACED = f"{HAN}\u3040-\u30ff"
 _LETTERS = rf"(?:[^\W\d_¼-¾⅐-⅞{_UNSPACED}][\u0300-\u036f]*)+"

@@ -18,7 +18,7 @@ COMMON = "0 1 3 12 20 007 300 1984 2020 3.5 3,5 1,000 1/2 ½ - + ± % $ € . , 
 WORDS = {
     "en": "a one two oh twenty nineteen hundred thousand million millions and point minus to from "
     "between half of third quarters percent dollars cents years uh the in no March nineties Dr. "
-    "Bank New York Obama's THE carbon tax",
+    "Bank New York Obama's THE carbon tax Carbon Two per hour meters or",
     "de": "ein eine zwei acht zwanzig hundert tausend Millionen Mio. und Komma minus bis von auf "
     "halbe Drittel Hälfte Prozent Euro Uhr am der dritten Mai dreimal Frau Merkel Roten carbon tax",
     "zh": "零 一 两 三 五 十 百 千 万 亿 兆 点 分之 百分之 负 到 比 多 几 半 第 近 个 年 月 成 "
@@ -65,7 +65,7 @@ def test_cues_are_in_spoken_order_and_do_not_depend_on_the_cuts(line, random, gl
 @fuzzed(200)
 @given(
     st.text(st.characters() | st.sampled_from("0123456789٣３²½.,/-$% 万点İß"), max_size=40),
-    st.sampled_from(["en", "de", "zh", "ja", "fr", "ar"]),
+    st.sampled_from(["en", "de", "zh", "ja", "fr", "ar", "th"]),
     st.sampled_from(["en", "de", "zh", "ja", "ru", "ar"]),
 )
 def test_any_text_can_be_read(text, source, target):

@@ -19,6 +19,8 @@ Climate change is real. Today [Germany], [France] and [Spain] voted.
 So, [Maria], what do you think? Right. Sure. Look, [John] is here.
 [COVID-19] hit the [G20] and [iPhone] sales. OK.
 Revenue rose. Unemployment fell. Wow. Let's go. Gonna be fine.
+Neither the [WHO] nor the [IMF] agreed. Despite [NATO], neither side moved.
+Meanwhile [Kenya] told [Congress] the [Senate] and the [Friends of the Earth] agree.
 THIS IS ALL IN CAPITALS AND LOUD
 """
 

@@ -142,6 +142,49 @@ def test_a_number_is_written_as_the_target_language_writes_it(source, said, targ
     assert [cue.target for cue in cues_of(said, source, target) if cue.value] == [shown]
 
 
-def test_both_ends_of_a_range_show_its_scale_and_unit():
-    cues = cues_of("five to ten million euros", "en", "de")
-    assert [cue.target for cue in cues] == ["5 Millionen €", "10 Millionen €"]
+RANGES_AND_UNITS = """
+en | five to ten million euros | 5 Millionen €; 10 Millionen €
+en | Subscribers rose 8% to 230 million. | 8 %; 230 Millionen
+en | It rose from 2 billion euros in 2019 to 3 billion euros. | 2 Milliarden €; 2019; 3 Milliarden €
+en | It grew in 2000 to 3000 tons. | 2000; 3000 Tonnen
+en | We paid 300 euros to 2,000 workers. | 300 €; 2000
+en | We paid $300 to 2,000 workers. | 300 $; 2000
+en | We gave $5 to 10 million people. | 5 $; 10 Millionen
+en | It costs $5 to 10 million as planned. | 5 Millionen $; 10 Millionen $
+en | We sent chapter 3 to 10 million readers. | 3; 10 Millionen
+en | It went out on May 3 to 10 million homes. | 3; 10 Millionen
+en | They showed Apollo 11 to 20 million viewers. | 20 Millionen
+en | between two and three hundred thousand euros | 200.000 €; 300.000 €
+en | between 2 and 300,000 euros | 200.000 €; 300.000 €
+en | a hundred to two hundred thousand | 100.000; 200.000
+en | fifty to three hundred thousand | 50.000; 300.000
+en | two hundred to three hundred million | 200 Millionen; 300 Millionen
+en | 20 to 30,000 people | 20.000; 30.000
+en | five or six hundred dollars | 500 $; 600 $
+en | two to three hundred people | 200; 300
+en | twelve to fifteen hundred | 1200; 1500
+en | We grew from 3 to 500 people. | 3; 500
+en | groups of 5 to 500, or 1 to 200 | 5; 500; 1; 200
+en | from 1950 to 2000 euros | 1950 €; 2000 €
+en | five gigawatt hours, 2 terawatt-hours, 3 MWh | 5 GWh; 2 TWh; 3 MWh
+en | 10 meters per second, 4 m/s, 9 metres per second squared | 10 m/s; 4 m/s; 9 m/s²
+en | five to ten kilometers a second | 5 km/s; 10 km/s
+en | 20 cents per kilowatt hour, $15 an hour, 5 mg per kg | 20 Cent/kWh; 15 $/h; 5 mg/kg
+en | 30 miles per gallon, 9 euros a month | 30 Meilen/Gallone; 9 €/Monat
+en | 9 euros a year ago, 9 euros per person | 9 €; 9 €
+en | 5 mW, not 5 MW | 5; 5 MW
+de | zwei bis dreihunderttausend Euro | €200,000; €300,000
+de | zwanzig bis dreißigtausend | 20,000; 30,000
+de | Es stieg um 5 % auf 10 Millionen. | 5%; 10 million
+de | fünf Gigawattstunden, 10 Meter pro Sekunde | 5 GWh; 10 m/s
+zh | 三到五百人，两到三百万 | 300; 500; 2 million; 3 million
+zh | 增长百分之八到两亿，10米每秒 | 8%; 200 million; 10 m/s
+th | ระยะ 25 กิโลเมตร | 25 km
+"""
+
+
+@pytest.mark.parametrize("row", RANGES_AND_UNITS.strip().splitlines())
+def test_a_figure_has_its_own_scale_and_unit_and_no_other(row):
+    source, said, shown = row.split(" | ")
+    cues = cues_of(said, source, "de" if source == "en" else "en")
+    assert "; ".join(cue.target for cue in cues if cue.value) == shown

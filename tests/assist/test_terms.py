@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from sst.assist.glossary import Glossary
 from sst.assist.terms import LineTerms, Terms
 from sst.languages import is_spaced
-from sst.stable.vocabulary import split_units
+from sst.stable.units import split_units
+from tests.assist.cueing import cues_of
 
 
 def glossary(language, *terms):
@@ -35,12 +36,22 @@ FORMS = {
         "policy": ["policies"],
         "criterion": ["criteria"],
         "child": ["children"],
-        "emit": ["emitted", "emitting", "emits"],
-        "underwrite": ["underwrote"],
-        "emissions": ["emission"],
+        "emit": ["emits"],
+        "greenhouse gas emissions": ["greenhouse gas emission"],
+        "spokesman": ["spokesmen"],
+        "labour market": ["labor markets"],
+        "behavior": ["behaviours"],
+        "programme": ["program", "programs"],
+        "data center": ["data centres"],
+        "defence": ["defense"],
+        "decarbonisation": ["decarbonization"],
+        "organization": ["organisations"],
+        "modelling": ["modeling"],
+        "paediatric": ["pediatric"],
+        "catalog": ["catalogues"],
+        "aluminium": ["aluminum"],
         "hearing": ["hearings"],
         "zorblax": ["Zorblaxes"],
-        "tokenize": ["tokenizing"],
         "attorney general": ["attorneys general"],
         "women's rights": ["women’s rights"],
         "Parkinson's": ["Parkinson's"],
@@ -92,12 +103,56 @@ def test_a_term_is_found_in_any_case_and_inflected(language, term, said):
         ("en", ["art", "CO", "won", "new"], "We won't start on CO2 articles or news"),
         ("en", ["hearing", "building"], "I hear that they built it"),
         ("en", ["carbon tax"], "Less carbon. Tax it, carbon, tax"),
+        ("en", ["goods", "securities", "arms"], "Good morning. The best security is a better arm"),
+        ("en", ["bill", "lead"], "Bill Carter led the meeting, and Mr. Bill met Bill later"),
+        ("en", ["house", "Bank", "state"], "The White House, the Bank of England, United States"),
+        ("en", ["for", "prize", "timber", "filing", "pet"], "four prise timbre filling poet"),
+        ("de", ["Macht", "Schulden", "Koch"], "Herr Koch macht das ohne Schuld"),
+        ("th", ["ก"], "กิน"),
         ("de", ["Rat", "Bar", "schön", "MIT"], "Der Bär kann schon mit Verrat raten"),
         ("zh", ["AI", "碳税"], "他说MAIL和碳，税"),
     ],
 )
 def test_other_words_are_not_taken_for_a_term(language, terms, text):
     assert found(language, terms, text) == []
+
+
+@pytest.mark.parametrize(
+    ("term", "language", "equivalent", "text", "said"),
+    [
+        ("emit", "de", "ausstoßen", "It emitted, is emitting and emits", "emitted emitting emits"),
+        ("underwrite", "fr", "garantir", "They underwrote it", "underwrote"),
+        ("tokenize", "es", "tokenizar", "We are tokenizing", "tokenizing"),
+        ("to ratify", "de", "ratifizieren", "We will ratify what they ratified", "ratify ratified"),
+        ("to ratify", "ja", "批准する", "We need to ratify it", "ratify"),
+        ("ratify", "zh", "批准", "They ratified it", "ratified"),
+        ("to organise", "de", "organisieren", "They organized it", "organized"),
+        ("to lead", "de", "führen", "She led, and took the lead", "led"),
+        ("lead", "fr", "plomb", "She led a study of lead", "lead"),
+        ("to date", "de", "bisher", "No date is set to date", "to date"),
+        ("bill", "de", "Gesetzentwurf", "The Bill passed. Bills I like", "Bill Bills"),
+        ("Trump", "zh", "特朗普", "We met President Trump", "Trump"),
+        ("Gates", "de", "Gates", "We met Bill Gates", "Gates"),
+        ("Turkey", "de", "Türkei", "We left Turkey", "Turkey"),
+        ("Bill", "de", "Gesetzentwurf", "Bill Carter wrote the bill", "bill"),
+        ("parliament", "de", "Parlament", "It went to Parliament", "Parliament"),
+        ("Merkel", "zh", "默克尔", "We met Angela Merkel", "Merkel"),
+    ],
+)
+def test_the_entry_and_the_context_decide_which_forms_match(term, language, equivalent, text, said):
+    entries = Glossary(({"en": (term,), language: (equivalent,)},))
+    cues = cues_of(text, "en", language, entries)
+    assert " ".join(cue.source for cue in cues if cue.kind == "term") == said
+
+
+def test_a_name_that_holds_a_term_is_cued_whole():
+    cues = cues_of("Bill Carter led the meeting.", "en", "it", glossary("en", "bill", "lead"))
+    assert [(cue.kind, cue.source) for cue in cues] == [("name", "Bill Carter")]
+
+
+@pytest.mark.parametrize(("language", "term"), [("th", "ภาษี"), ("my", "အခွန်"), ("km", "ពន្ធ")])
+def test_scripts_with_vowel_signs_are_matched_by_characters(language, term):
+    assert found(language, [term], term * 2) == [(term, term)] * 2
 
 
 def test_the_longest_term_wins_and_then_the_closest():

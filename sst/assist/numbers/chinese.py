@@ -12,6 +12,7 @@ from sst.assist.numbers.quantity import (
     amount,
     as_range,
     as_years,
+    with_rate,
 )
 from sst.assist.numbers.units import DURATIONS, SHARES, units_of
 from sst.assist.tokens import LinePrefix, Phrases, Token, is_han, word_at, words
@@ -62,7 +63,7 @@ class ChineseNumbers:
             if isinstance(high, Quantity) and (years := as_years(low, high)):
                 return years
             if isinstance(high, Quantity) and high.value > low.value and self._counts(line, high):
-                return as_range(low, high)
+                return as_range(line, low, high)
         if not self._counts(line, low):
             return NumberSpan(token.end)
         if line.text.endswith("第", 0, low.start) and low.value.denominator == 1:
@@ -89,7 +90,7 @@ class ChineseNumbers:
             number = replace(number, unit=unit) if unit else self._with_unit(line, number)
         if not isinstance(number, Quantity):
             return number
-        number = replace(number, start=min(first.start, number.start))
+        number = with_rate(line, replace(number, start=min(first.start, number.start)), self._units)
         if sign == "-":
             return replace(number, value=-number.value)
         return replace(number, mark=sign or number.mark)

@@ -34,6 +34,7 @@ class Grammar:
     vague: Words = _NONE  # before a scale: "several hundred"
     determiners: Words = _NONE  # after them "one" is a pronoun, and "half" a part of a match
     limiters: Words = _NONE  # after them "one" is a count
+    labels: Words = _NONE  # after them a number names a thing, and begins no range of amounts
     clock: Words = _NONE  # before the hour of a time
     dating: Words = _NONE  # before a year
     fillers: Words = _NONE  # a speaker may hesitate before a scale
@@ -83,6 +84,11 @@ ENGLISH = Grammar(
         "my your his her its our their"
     ),
     limiters=words("only just exactly than least number chapter page article section"),
+    labels=words(
+        "number chapter page article section paragraph clause annex part volume issue episode "
+        "version release update model item table figure slide question phase stage step level "
+        "room line route flight channel"
+    ),
     clock=words("past"),
     dating=words("in since until by the"),
     fillers=words("uh um er erm"),
@@ -121,6 +127,7 @@ GERMAN = Grammar(
     | {"bio": 10**12, "billiarde": 10**15, "billiarden": 10**15},
     vague=words("paar einige einigen mehrere mehreren viele vielen etliche von pro"),
     limiters=words("nummer kapitel seite artikel platz"),
+    labels=words("nummer kapitel seite artikel platz absatz teil version tabelle folie stufe"),
     clock=words("halb"),
     dating=words("jahr jahre"),
     fillers=words("äh ähm"),

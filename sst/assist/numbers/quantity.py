@@ -3,11 +3,22 @@
 from dataclasses import dataclass, replace
 from decimal import Context, Decimal
 from fractions import Fraction
+from math import inf
 from typing import Literal
 
 from babel.numbers import format_compact_decimal, format_decimal
 
-from sst.assist.numbers.units import is_money, locale_of, scales, with_unit
+from sst.assist.numbers.units import (
+    DURATIONS,
+    SHARES,
+    Units,
+    is_money,
+    locale_of,
+    per_name,
+    scales,
+    with_unit,
+)
+from sst.assist.tokens import LinePrefix
 
 MAX_DIGITS = 24  # a longer run is a code
 _PLACES = 6  # of a value whose decimals never end
@@ -31,6 +42,7 @@ class Quantity:
     numeral_end: int  # where the unit after it begins
     scale: int = 1  # of the word that ends the numeral, such as "million"
     unit: str | None = None  # a key of units.toml
+    per: str | None = None  # the second unit of a rate, such as metres per second
     form: Form = "amount"
     mark: str = ""  # "+" as said, "±", or ">" for "more than"
 
@@ -59,21 +71,51 @@ def alone(quantity: Quantity) -> NumberSpan:
     return NumberSpan(quantity.end, (quantity,))
 
 
-def as_range(low: Quantity, high: Quantity, may_fall: bool = False) -> NumberSpan:
-    """In "five to ten million euros", the five is five million euros."""
-    if high.unit is None and low.end == low.numeral_end:  # $5-10 million
+def with_rate(line: LinePrefix, number: Quantity, units: Units) -> Quantity:
+    """Adds the "per second" of "10 meters per second". A share or a duration takes none."""
+    if number.unit is None or number.unit in SHARES | DURATIONS:
+        return number
+    rate = units.rate_at(line, number.end)
+    return replace(number, per=rate[0], end=rate[1]) if rate else number
+
+
+def as_range(
+    line: LinePrefix, low: Quantity, high: Quantity, is_change: bool = False
+) -> NumberSpan:
+    """Gives each end of a range what was said only at the other: "five to ten million euros".
+
+    A change, "from 20 to 10 million", may be a fall.
+    """
+    is_prefixed = low.end == low.numeral_end and not (low.unit in SHARES and high.scale > 1)
+    if high.unit is None and is_prefixed:  # $5-10 million
         high = replace(high, unit=low.unit)
+    is_year = low.unit is None and 1900 <= low.value <= 2100 and low.end - low.start == 4
+    if is_year and not low.value < high.value < 2 * low.value:
+        return NumberSpan(high.end, (low, high))
     if low.unit in (None, high.unit) and low.form == high.form == "amount":
-        is_year = low.unit is None and 1900 <= low.value <= 2100 and low.value * 2 > high.value
-        highest = high.value / high.scale * (_STEEPEST_FALL if may_fall else 1)
-        if low.scale < high.scale and abs(low.value) / low.scale < highest:
-            if low.scale == 1:
-                low = replace(low, value=low.value * high.scale, scale=high.scale, unit=high.unit)
-        elif not is_year or 0 < high.value - low.value < low.value:
-            low = replace(low, unit=high.unit)
+        is_spelled = not any(map(str.isdecimal, line.text[high.start : high.end]))
+        scale = _shared_scale(low, high, is_spelled, is_change)
+        if is_change or low.value * scale < high.value or low.value < 0:
+            low = replace(low, value=low.value * scale, unit=high.unit, per=low.per or high.per)
     if high.form == "year" and low.unit is None:
         low = replace(low, form="year")
-    return NumberSpan(high.end, (low, replace(high, unit=high.unit or low.unit)))
+    return NumberSpan(high.end, (low, high))
+
+
+def _shared_scale(low: Quantity, high: Quantity, is_spelled: bool, is_change: bool) -> int:
+    """The factor that the first number of a range leaves unsaid, or else 1."""
+    if low.scale not in (1, 100) or (low.unit and low.end > low.numeral_end and high.scale == 1):
+        return 1
+    first, last = abs(low.value), abs(high.value) / high.scale
+    # A scale may be inside the numeral: "three hundred", "dreitausend", "300,000". The ends must
+    # then be close, unless words leave no doubt: a firm does grow "from 3 to 500" people.
+    widest = 1.5 if is_change else inf if is_spelled else 2
+    for inner in (100_000, 1000, 100):
+        is_said = last % inner == 0 and (inner > 100 or last < 1000 or (is_spelled and last % 1000))
+        if is_said and (is_spelled or first > 1) and first < last / inner <= widest * first:
+            return inner * high.scale
+    highest = last * (_STEEPEST_FALL if is_change else 1)
+    return high.scale if first < highest and high.scale > low.scale else 1
 
 
 def as_years(first: Quantity, last: Quantity) -> NumberSpan | None:
@@ -119,6 +161,8 @@ def write(quantity: Quantity, language: str) -> str:
         number = ("" if terminates(size) else "≈") + _digits(size, language)
     if quantity.unit:
         number = with_unit(number, decimal(size), quantity.unit, language)
+    if quantity.per:
+        number += f"/{per_name(quantity.per, language)}"
     return quantity.mark + ("-" if quantity.value < 0 else "") + number
 
 

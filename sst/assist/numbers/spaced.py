@@ -4,9 +4,18 @@ from dataclasses import replace
 
 from sst.assist.numbers.digits import is_in_code, written_sign
 from sst.assist.numbers.numerals import Numerals
-from sst.assist.numbers.quantity import NumberSpan, Quantity, alone, amount, as_range, as_years
+from sst.assist.numbers.quantity import (
+    NumberSpan,
+    Quantity,
+    alone,
+    amount,
+    as_range,
+    as_years,
+    with_rate,
+)
 from sst.assist.numbers.units import DURATIONS, is_money, months, units_of
 from sst.assist.tokens import LinePrefix, Phrases, Token, words
+from sst.assist.wordforms import IRREGULAR_PLURALS, lemmas
 
 _DASHES = words("- – ~")
 _ENDINGS = {"s": "decade", "er": "decade", "ern": "decade"} | dict.fromkeys(
@@ -35,12 +44,48 @@ class SpacedNumbers:
         is_dash = link.text in _DASHES and (link.text != "-" or link.start == low.end)
         is_change = link.key in self._grammar.towards and before in self._grammar.origins
         is_linked = is_between or is_dash or is_change or link.key in self._grammar.through
-        if low.form == "amount" and is_linked:
+        if low.form == "amount" and is_linked and before != "by":
             high = self._quantity(line, line.token(link.end))
-            if isinstance(high, Quantity) and self._counts(line, high) and before != "by":
-                years = as_years(low, high) if is_dash else None
-                return years or as_range(low, high, may_fall=is_change)
+            if isinstance(high, Quantity) and self._counts(line, high):
+                if is_dash and (years := as_years(low, high)):
+                    return years
+                if is_dash or not self._are_unrelated(line, low, high):
+                    return self._range(line, low, high, is_change)
         return alone(low) if self._counts(line, low) else NumberSpan(token.end)
+
+    def _are_unrelated(self, line: LinePrefix, low: Quantity, high: Quantity) -> bool:
+        """Whether two figures merely stand around "to": "chapter 3 to 10 million readers"."""
+        before = line.before(low.start)
+        if low.unit is None:
+            is_year = before.key in self._grammar.dating and 1900 <= low.value <= 2100
+            return (
+                is_year
+                or before.key in self._grammar.labels
+                or before.text in months(self._language)
+            )
+        return high.unit is None and self._is_plural_noun(line.token(high.end))  # $5 to 10 people
+
+    def _is_plural_noun(self, token: Token) -> bool:
+        if self._language != "en":
+            return self._language == "de" and token.text.istitle()
+        lemma = lemmas("en").get(token.key, token.key)
+        return token.key in IRREGULAR_PLURALS or (
+            token.key[-1:] == "s" and lemma not in (token.key, "be", "have")
+        )
+
+    def _range(
+        self, line: LinePrefix, low: Quantity, high: Quantity, is_change: bool
+    ) -> NumberSpan:
+        span = as_range(line, low, high, is_change)
+        # "Apollo 11 to 20 million viewers" or "gave Kenya 3 to 5 million": the first may be either.
+        before = line.before(low.start)
+        is_after_name = before.text.istitle() and line.before(before.start).text[-1:].isalpha()
+        is_doubtful = is_after_name and low.unit is None and span.quantities[0].value != low.value
+        return (
+            NumberSpan(span.end, span.quantities[1:])
+            if is_doubtful and self._language != "de"
+            else span
+        )
 
     def _quantity(self, line: LinePrefix, first: Token) -> Quantity | int | None:
         sign, at = _read_sign(line, first, self._numerals)
@@ -59,7 +104,7 @@ class SpacedNumbers:
             number = self._with_unit(line, replace(number, unit=currency))
         if not isinstance(number, Quantity) or (sign and not self._counts(line, number)):
             return None if first != token else number
-        number = replace(number, start=min(first.start, number.start))
+        number = with_rate(line, replace(number, start=min(first.start, number.start)), self._units)
         return replace(number, value=-number.value) if sign == "-" else replace(number, mark=sign)
 
     def _with_unit(self, line: LinePrefix, number: Quantity) -> Quantity | int | None:
@@ -85,7 +130,7 @@ class SpacedNumbers:
             token = line.token(token.end)
         elif line.text.startswith((",-", ",–"), number.end):  # 5,- Euro
             token = line.token(number.end + 2)
-        unit, end = self._units.after.read(line, token.start) or (None, number.end)
+        unit, end = self._units.unit_at(line, token.start) or (None, number.end)
         if unit is None or number.form in ("decade", "ordinal"):
             return token.end if is_glued else self._without_unit(line, number)
         if is_glued and token.key == "m":

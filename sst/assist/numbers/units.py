@@ -13,14 +13,16 @@ from babel import Locale, UnknownLocaleError
 from babel.numbers import format_compact_decimal, get_currency_name
 from babel.units import format_unit
 
-from sst.assist.tokens import LinePrefix, Phrases
-from sst.languages import is_spaced
+from sst.assist.tokens import HAN_LANGUAGES, LinePrefix, Phrases, words
 
 _SAMPLES = (1, 2, 5)  # between them they call for most plural forms
 _AFTER_NUMBER = re.compile(r"[125]\s*(\D+)")
 DURATIONS = frozenset({"year", "month", "week", "day", "hour", "minute", "second"})
 _ALSO_WORDS = frozenset({"a", "A", "us", "Us", "rub", "Rub"})
 SHARES = frozenset({"percent", "permille"})
+_PER = words("/ per pro je par por 每")
+_SHORT_UNITS = {"s": "second", "h": "hour", "min": "minute", "l": "liter", "g": "gram", "t": "ton"}
+_NO_RATE = words("ago earlier later before after time")  # "5 dollars a year ago"
 
 
 @cache
@@ -70,6 +72,28 @@ class Units:
             return None
         return found
 
+    def unit_at(self, line: LinePrefix, at: int) -> tuple[str, int] | None:
+        """The unit after a numeral, and its end. Mixed case must fit: mW is not MW."""
+        if found := self.after.read(line, at):
+            said, symbol = line.text[at : found[1]].strip(), _table()[found[0]].get("symbol", "")
+            is_mixed = said not in (symbol, symbol.lower(), symbol.upper())
+            if is_mixed and said.lower() == symbol.lower() and symbol[0].isupper():
+                return None
+        return found
+
+    def rate_at(self, line: LinePrefix, at: int) -> tuple[str, int] | None:
+        """The second unit of a rate, and its end: "per second", "/s", "an hour"."""
+        link = line.token(at)
+        if link.key not in _PER and link.text not in ("a", "an"):
+            return None
+        if link.text == "/" and (short := line.token(link.end)).text in _SHORT_UNITS:
+            return _SHORT_UNITS[short.text], short.end
+        found = self.unit_at(line, link.end)
+        if found is None or link.key in _PER:
+            return found
+        is_period = found[0] in DURATIONS and line.token(found[1]).key not in _NO_RATE
+        return found if is_period else None
+
 
 @cache
 def _table() -> dict[str, dict[str, Any]]:
@@ -94,7 +118,7 @@ def is_money(unit: str | None) -> bool:
 def with_unit(number: str, value: Decimal, unit: str, language: str) -> str:
     """Adds the unit to `number`, which is `value` as `language` writes it."""
     row, locale = _table()[unit], locale_of(language)
-    space = " " if is_spaced(language) else ""
+    space = "" if language in HAN_LANGUAGES else " "
     if "sign" in row and space:
         is_first = locale.currency_formats["standard"].pattern.startswith("¤")
         return f"{row['sign']}{number}" if is_first else f"{number} {row['sign']}"
@@ -111,6 +135,12 @@ def with_unit(number: str, value: Decimal, unit: str, language: str) -> str:
         return format_unit(sample, unit, locale=locale).replace(str(sample), number)
     is_glued = name == "×" or (name[0] == "%" and "0%" in locale.percent_formats[None].pattern)
     return number + ("" if is_glued else space) + name
+
+
+def per_name(unit: str, language: str) -> str:
+    """How `language` writes the unit after the slash of a rate."""
+    short = (name for name, each in _SHORT_UNITS.items() if each == unit)
+    return next(short, None) or with_unit("", Decimal(1), unit, language).strip()
 
 
 def _listed(unit: str, *columns: str) -> list[str]:
