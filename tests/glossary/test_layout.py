@@ -125,3 +125,57 @@ def test_terms_that_look_like_a_header_stay_terms(first):
 def test_an_unusable_or_ambiguous_file_is_refused_with_its_cause(text, cause):
     with pytest.raises(InputError, match=f"^g: .*{cause}"):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["EN,DE,,EN,DE", "English,German,Notes,Englisch,Deutsch", "Source,Target,,Source,Target", ""],
+)
+def test_blocks_side_by_side_are_all_read(save, header):
+    rows = [header.split(","), ["loan", "Kredit", "", "tax", "Steuer"], ["fee", "Gebühr"]]
+    glossary = read(save(rows))
+    assert glossary.pairs("en", "de") == [("loan", "Kredit"), ("tax", "Steuer"), ("fee", "Gebühr")]
+    assert glossary.skipped == ()
+
+
+def test_each_block_has_its_own_order():
+    glossary = read("EN,DE,,DE,EN\nloan,Kredit,,Steuer,tax\n")
+    assert glossary.pairs("en", "de") == [("loan", "Kredit"), ("tax", "Steuer")]
+
+
+@pytest.mark.parametrize("text", ["EN,EN,DE\nlorry,truck,Lkw", "EN,DE,EN\nlorry,Lkw,truck"])
+def test_a_second_column_of_one_language_holds_synonyms(text):
+    assert read(text).entries == ({"en": ("lorry", "truck"), "de": ("Lkw",)},)
+
+
+def test_a_conflict_is_listed_and_the_first_entry_is_used():
+    glossary = read("en,de\ninterest rate,Zinssatz\nrate,Zinssatz\ninterest rate,Leitzins\n")
+    assert dict(glossary.pairs("en", "de"))["interest rate"] == "Zinssatz"
+    assert glossary.skipped == (
+        (4, "conflicts with row 2, where 'interest rate' is 'Zinssatz', not 'Leitzins'"),
+    )
+
+
+@pytest.mark.parametrize("name", ["Łukasz Dvořák", "Bill Carter", "Ursula von der Leyen", "OpenAI"])
+@pytest.mark.parametrize("row", ["{},", ",{}"])
+def test_a_name_in_one_column_alone_is_a_term(name, row):
+    glossary = read(f"en,de\nloan,Kredit\n{row.format(name)}\n")
+    assert (glossary.pairs("en", "de")[1:], glossary.skipped) == ([(name, name)], ())
+
+
+@pytest.mark.parametrize(
+    "row",
+    ["tax,", "Finance,", "Interest Rate,", "KEY TERMS,", "Germany,", ",Steuer", ",Neue Begriffe"],
+)
+def test_any_other_lone_cell_lacks_its_equivalent(row):
+    glossary = read(f"en,de\nloan,Kredit\n{row}\n")
+    assert (len(glossary.entries), len(glossary.skipped)) == (1, 1)
+
+
+def test_a_list_of_only_names_is_a_glossary():
+    names = ["Søren Ødegård", "OpenAI"]
+    assert read("\n".join(names)).pairs("en", "de") == [(name, name) for name in names]
+
+
+def test_decomposed_accents_read_like_composed_ones():
+    assert read("en,de\nfee,Gebu\u0308hr\n") == read("en,de\nfee,Gebühr\n")

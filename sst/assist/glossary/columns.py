@@ -3,10 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from sst.assist.glossary.model import lacking, named
-from sst.assist.glossary.sheet import Cells, Role, Sheet, SheetRow, headings_of, term_headings
+from sst.assist.glossary.sheet import (
+    Cells,
+    Heading,
+    Role,
+    Sheet,
+    SheetRow,
+    headings_of,
+    term_headings,
+)
 from sst.assist.glossary.wording import split_synonyms, tidy
 from sst.errors import InputError
 
@@ -24,7 +33,7 @@ _CLEAR_LEAD = 0.25  # in the share of a column's words that a language's diction
 class Columns:
     """The language of each column of terms, and of each column of abbreviations or synonyms."""
 
-    width: int
+    width: int  # a cell beyond it is one too many
     terms: dict[int, str] = field(default_factory=dict)
     aliases: list[tuple[int, str]] = field(default_factory=list)
 
@@ -39,8 +48,36 @@ class Columns:
         return entry
 
 
-def by_header(header: SheetRow, languages: Sequence[str]) -> Columns:
-    headings = headings_of(header, languages)
+def by_header(header: SheetRow, languages: Sequence[str]) -> list[Columns]:
+    """The columns of each block. A sheet may hold several lists side by side."""
+    width = max(header.cells) + 1
+    blocks = [_block(each, width, languages) for each in _split(headings_of(header, languages))]
+    if missing := min((lacking(languages, block.terms.values()) for block in blocks), key=len):
+        cells = ", ".join(repr(tidy(cell)[:40]) for cell in list(header.cells.values())[:12])
+        raise InputError(
+            f"the header in row {header.number} has no column for {named(missing, 'or')}: {cells}"
+        )
+    return blocks
+
+
+def _split(headings: dict[int, Heading]) -> list[dict[int, Heading]]:
+    """A block begins where a language comes again. Right beside itself, it heads synonyms."""
+    terms = {at: each for at, each in headings.items() if each.role not in {Role.NOTE, Role.ALIAS}}
+    if len({code for _, code in terms.values()} - {None}) > 1:
+        terms = {at: Heading(Role.TERM, code) for at, (_, code) in terms.items() if code}
+    starts, seen = [0], [set[Heading]()]
+    for at, heading in terms.items():
+        if heading in seen[-1] and heading != terms.get(at - 1):
+            starts.append(at)
+            seen.append(set())
+        seen[-1].add(heading)
+    if min(map(len, seen)) < 2:
+        return [headings]
+    spans = pairwise([*starts, max(headings) + 1])
+    return [{at: headings[at] for at in headings if first <= at < stop} for first, stop in spans]
+
+
+def _block(headings: dict[int, Heading], width: int, languages: Sequence[str]) -> Columns:
     aliases = {at: code for at, (role, code) in headings.items() if role is Role.ALIAS}
     terms = {
         at: code
@@ -49,12 +86,7 @@ def by_header(header: SheetRow, languages: Sequence[str]) -> Columns:
     }
     labels = {role: at for at, (role, code) in headings.items() if not code}
     terms = dict(sorted((terms | _by_label(labels, set(terms.values()), languages)).items()))
-    if missing := lacking(languages, terms.values()):
-        cells = ", ".join(repr(tidy(cell)[:40]) for cell in list(header.cells.values())[:12])
-        raise InputError(
-            f"the header in row {header.number} has no column for {named(missing, 'or')}: {cells}"
-        )
-    columns = Columns(max(header.cells) + 1, terms)
+    columns = Columns(width, terms)
     for column, language in aliases.items():
         owners = [language] if language else _owners(column, terms, len(aliases))
         columns.aliases += [(column, owner) for owner in owners]
@@ -77,8 +109,41 @@ def check_single_header(header: SheetRow, below: SheetRow, languages: Sequence[s
         )
 
 
-def by_position(sheet: Sheet, languages: Sequence[str]) -> Columns:
-    """With no header, the first columns of words take the session's languages, source first."""
+def by_position(sheet: Sheet, languages: Sequence[str]) -> list[Columns]:
+    """With no header, blocks are pairs of columns with an empty one between them."""
+    rows = sheet.rows[:_SAMPLE_ROWS]
+    filled = sorted({at for row in rows for at in row.cells} - sheet.hidden_columns)[:_MOST_COLUMNS]
+    worded = {at for row in rows for at in row.cells if not _SERIAL.fullmatch(row.cells[at])}
+    firsts = [at for at in filled if at - 1 not in filled]
+    if (
+        len(firsts) > 1
+        and filled == [at + n for at in firsts for n in (0, 1)]
+        and worded >= set(filled)
+    ):
+        return [
+            replace(_first_columns(_pair_at(at, rows), languages), width=filled[-1] + 1)
+            for at in firsts
+        ]
+    if len(filled) == 1 and languages and _are_names(rows, filled[0], languages[0]):
+        return [Columns(filled[0] + 1, {filled[0]: languages[0]})]
+    return [_first_columns(sheet, languages)]
+
+
+def _pair_at(column: int, rows: Sequence[SheetRow]) -> Sheet:
+    cells = ({at: row.cells[at] for at in (column, column + 1) if at in row.cells} for row in rows)
+    return Sheet([row._replace(cells=each) for row, each in zip(rows, cells, strict=True) if each])
+
+
+def _are_names(rows: Sequence[SheetRow], column: int, language: str) -> bool:
+    from sst.assist.names import is_lone_name  # it loads dictionaries
+
+    return 2 * sum(is_lone_name(tidy(row.cells.get(column, "")), language) for row in rows) > len(
+        rows
+    )
+
+
+def _first_columns(sheet: Sheet, languages: Sequence[str]) -> Columns:
+    """The first columns of words take the session's languages, source first."""
     needed = min(2, len(languages))
     rows = [row for row in sheet.rows if len(row.cells) >= needed and not row.fault][:_SAMPLE_ROWS]
     worded = _worded_columns(rows, sheet.hidden_columns)

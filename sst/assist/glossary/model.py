@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, NamedTuple, Self
 
 from sst.assist.glossary import limits
-from sst.assist.glossary.wording import split_synonyms, spoken_forms, tidy
+from sst.assist.glossary.wording import plain, split_synonyms, spoken_forms, tidy
 from sst.errors import ConfigError, InputError
 from sst.languages import english_name, normalise
 
@@ -121,6 +122,8 @@ class GlossaryBuilder:
         self.sheet = ""  # named in each reason, if the file has several
         self._entries: dict[frozenset[tuple[str, tuple[str, ...]]], Entry] = {}
         self._skipped: list[Skipped] = []
+        # By source term and target language: where its first equivalent stands, and which it is.
+        self._equivalents: dict[tuple[str, str], tuple[str, str]] = {}
         self._seen: dict[str, None] = {}
         self._terms = limits.Tally(limits.MAX_TERMS, "terms")
 
@@ -136,6 +139,8 @@ class GlossaryBuilder:
             for code, synonyms in terms.items()
             if synonyms and code not in long
         }
+        if not banned and self._is_lone_name(entry):
+            entry = dict.fromkeys(self.languages, *entry.values())
         key = frozenset(entry.items())
         if set(long) & set(self.languages):
             self.skip(row, limits.TOO_LONG)
@@ -148,6 +153,32 @@ class GlossaryBuilder:
             self.skip(row, "repeats an earlier entry")
         else:
             self._entries[key] = entry
+            if conflicts := self._conflicts(row, entry):
+                self.skip(row, conflicts[0])
+        limits.check(max(len(self._entries), len(self._skipped)), limits.MAX_ROWS, "entries")
+
+    def _is_lone_name(self, entry: Entry) -> bool:
+        """A name needs no equivalent: it is the same in every language."""
+        if len(entry) != 1 or len(self.languages) < 2:
+            return False
+        from sst.assist.names import is_lone_name  # it loads dictionaries
+
+        ((language, terms),) = entry.items()
+        return language in self.languages and is_lone_name(plain(terms[0]), language)
+
+    def _conflicts(self, row: int, entry: Entry) -> list[str]:
+        """Notes the entry's equivalents, and says where an earlier row gave a term another."""
+        source, targets = self.languages[:1], self.languages[1:]
+        forms = [form for code in source for term in entry[code] for form in spoken_forms(term)]
+        place, conflicts = f"row {row} of {self.sheet}" if self.sheet else f"row {row}", []
+        for form, code in product(forms, filter(entry.get, targets)):
+            key = (form if form.isupper() else form.casefold(), code)
+            first, equivalent = self._equivalents.setdefault(key, (place, entry[code][0]))
+            if equivalent.casefold() != (own := entry[code][0]).casefold():
+                conflicts.append(
+                    f"conflicts with {first}, where {form!r} is {equivalent!r}, not {own!r}"
+                )
+        return conflicts
 
     def skip(self, row: int, reason: str) -> None:
         self._skipped.append(Skipped(row, f"{reason} ({self.sheet})" if self.sheet else reason))

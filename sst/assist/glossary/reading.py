@@ -84,19 +84,19 @@ def _read_sheets(sheets: Sequence[Sheet], builder: GlossaryBuilder) -> None:
     for sheet, header in zip(sheets, headers, strict=True):
         builder.sheet = f"sheet {tidy(sheet.name)[:40]!r}" if len(sheets) > 1 else ""
         try:
-            columns = _columns(sheet, header, any(headers), builder.languages)
+            blocks = _blocks(sheet, header, any(headers), builder.languages)
         except InputError as fault:
             builder.skip(sheet.rows[0].number, f"the whole sheet: {fault}")
             faults.append((not header, f"{builder.sheet}: {fault}".removeprefix(": ")))
         else:
-            _read_rows(sheet.rows, header, columns, builder)
+            _read_rows(sheet.rows, header, blocks, builder)
     if faults and len(faults) == len(sheets):
         raise InputError(min(faults, key=lambda fault: fault[0])[1])
 
 
-def _columns(
+def _blocks(
     sheet: Sheet, header: SheetRow | None, any_header: bool, languages: Sequence[str]
-) -> Columns:
+) -> list[Columns]:
     if sheet.hidden:
         raise InputError("it is hidden")
     if header is None:
@@ -109,7 +109,10 @@ def _columns(
 
 
 def _read_rows(
-    rows: Sequence[SheetRow], header: SheetRow | None, columns: Columns, builder: GlossaryBuilder
+    rows: Sequence[SheetRow],
+    header: SheetRow | None,
+    blocks: list[Columns],
+    builder: GlossaryBuilder,
 ) -> None:
     labels = header and _labels(header)
     for row in rows:
@@ -119,13 +122,15 @@ def _read_rows(
         elif row.fault:
             builder.skip(row.number, row.fault)
         elif labels and _labels(row) == labels:
-            columns = by_header(row, builder.languages)  # its order may differ
+            blocks = by_header(row, builder.languages)  # its order may differ
             builder.skip(row.number, "repeats the header")
-        elif row.loose_separator and max(row.cells) >= columns.width:
+        elif row.loose_separator and max(row.cells) >= blocks[-1].width:
             advice = f"put a cell that has a {row.loose_separator!r} in quotes"
             builder.skip(row.number, f"too many cells; {advice}")
         else:
-            builder.add(row.number, columns.read(row.cells))
+            entries = [block.read(row.cells) for block in blocks]
+            for entry in [each for each in entries if any(each.values())] or entries[:1]:
+                builder.add(row.number, entry)
 
 
 def _labels(row: SheetRow) -> set[str]:

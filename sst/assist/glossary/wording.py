@@ -1,6 +1,7 @@
 """How terms are written in a cell: synonyms in a list, abbreviations and remarks in brackets."""
 
 import re
+import unicodedata
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ud800-\udfff]")
 _BRACKETED = r"[(（\[]([^()（）\[\]]*)[)）\]]"
@@ -16,8 +17,8 @@ _REGIONS = frozenset({"AE", "AmE", "AT", "BE", "BrE", "CH", "DE", "GB", "UK", "U
 
 
 def tidy(text: str) -> str:
-    """The text trimmed, on one line, and without invisible characters."""
-    return " ".join(_INVISIBLE.sub("", text).split())
+    """The text trimmed, on one line, with its accents composed and no invisible characters."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
 def split_synonyms(cell: str) -> list[str]:
