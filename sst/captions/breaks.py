@@ -50,12 +50,17 @@ def row_width(lang: str) -> int:
     return 16 if lang in _NARROW else 42
 
 
-def words_of(text: str, lang: str) -> list[Box]:
+def reading_speed(lang: str) -> int:
+    """The most characters a second that a subtitle should ask of its reader."""
+    return 9 if lang in _NARROW else 20
+
+
+def words_of(text: str, lang: str, width: int | None = None) -> list[Box]:
     """Splits single-spaced `text` into boxes, none of which is wider than a row."""
     words: list[Box] = []
     before = ""
     for first, stop in _spans(text, lang):
-        for index, part in enumerate(_fitted(text[first:stop], row_width(lang))):
+        for index, part in enumerate(_fitted(text[first:stop], width or row_width(lang))):
             cost = max(cost_between(before, part, lang), BreakCost.IN_WORD if index else 0)
             words.append(Box(first, first + len(part), cost))
             first, before = first + len(part), part
@@ -66,6 +71,8 @@ def cost_between(before: str, after: str, lang: str) -> BreakCost:
     leads, binds = _phrasing(lang)
     if _CLOSES.match(after) or _OPENS.match(before, pos=max(len(before) - 1, 0)):
         return BreakCost.AT_WRONG_SIDE_OF_PUNCTUATION
+    if before.startswith("[") and after.endswith("]"):  # a note such as "[cut short]"
+        return BreakCost.IN_WORD
     if before.lower() in leads or before.lower() in binds:
         return BreakCost.IN_PHRASE
     if _SENTENCE_END.search(before[-4:]):

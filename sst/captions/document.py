@@ -19,10 +19,11 @@ from sst.captions.plain import one_row
 from sst.captions.subtitles import clock_time
 from sst.captions.talk import SessionText, regional_tag
 from sst.events import Event
-from sst.languages import english_name, is_spaced
+from sst.languages import english_name
 
 _A4_MM, _MARGIN_MM, _TIME_MM, _SPEAKER_MM = (210, 297), 20, 21, 30
 _RIGHT_TO_LEFT = frozenset({"Arab", "Hebr", "Thaa"})
+_EAST_ASIAN = frozenset({"Hans", "Hant", "Jpan", "Kore"})
 _TRANSLATION = "Translation"  # a character style, so that one change in Word restyles them all
 
 
@@ -30,7 +31,7 @@ def as_docx(events: Iterable[Event], lang: str | None, title: str) -> bytes:
     """The document's bytes, in every language or only in `lang`."""
     talk = SessionText.of(events)
     languages = [lang] if lang else talk.languages
-    lines = [line for line in talk.lines if any(map(line.text, languages))]
+    lines = [line for line in talk.lines if any(map(line.marked, languages))]
     columns = [("Time", _TIME_MM)]
     if has_speakers := any(line.speaker for line in lines):
         columns.append(("Speaker", _SPEAKER_MM))
@@ -40,7 +41,7 @@ def as_docx(events: Iterable[Event], lang: str | None, title: str) -> bytes:
 
     document = _blank(one_row(title), page_mm)
     note = "Recognised by machine."
-    if any(line.lang != code for line in lines for code in languages):
+    if any(line.lang != code for line in lines if not line.note for code in languages):
         note = "Recognised and translated by machine. Translations are in italics."
     document.add_paragraph(note)
     table = _table(document, columns)
@@ -62,7 +63,7 @@ def _texts(line: Line, languages: list[str], has_speakers: bool) -> Iterator[str
     yield "" if line.start_s is None else clock_time(line.start_s).partition(".")[0]
     if has_speakers:
         yield line.speaker
-    yield from map(line.text, languages)
+    yield from map(line.marked, languages)
 
 
 def _blank(title: str, page_mm: tuple[int, int]) -> Any:
@@ -101,7 +102,7 @@ def _pattern_row(table: Any, languages: list[str], spoken: str) -> Any:
     for paragraph in paragraphs:
         paragraph.add_run("-")
     for lang, paragraph in zip(languages, paragraphs[-len(languages) :], strict=True):
-        if lang != spoken:
+        if spoken and lang != spoken:
             paragraph.runs[0].style = _TRANSLATION
         _set_language(paragraph, lang)
     table._tbl.remove(row._tr)
@@ -111,7 +112,7 @@ def _pattern_row(table: Any, languages: list[str], spoken: str) -> Any:
 def _set_language(paragraph: Any, lang: str) -> None:
     """Tags the text with its language, by which Word chooses direction, font and spelling."""
     run, likely = paragraph.runs[0], Language.get(lang).maximize()
-    kind = "w:val" if is_spaced(lang) and likely.script != "Kore" else "w:eastAsia"
+    kind = "w:eastAsia" if likely.script in _EAST_ASIAN else "w:val"
     if likely.script in _RIGHT_TO_LEFT:
         kind, run.font.rtl = "w:bidi", True
         paragraph._p.get_or_add_pPr().append(OxmlElement("w:bidi"))

@@ -2,9 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
-from sst.events import Event, LineEnd, Name, Source, Speaker, Target, Tentative
+import regex
+
+from sst.events import Event, LineEnd, Name, SessionWarning, Source, Speaker, Target, Tentative
+
+# What stands in a transcript for speech that it lacks, by the warning's code.
+_NOTES = {"gap": "[audio lost]", "unclear": "[unclear]"}
+_NOTE_S = 2.0  # a warning tells only where the speech ended, so its note begins this much earlier
+_CUT_SHORT, _NOT_TRANSLATED = "[cut short]", "[not translated]"
+_SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}\p{P}*$")
 
 
 class Spoken(NamedTuple):
@@ -29,19 +38,36 @@ class Line:
     start_s: float | None = None
     end_s: float | None = None
     spoken: list[Spoken] = field(default_factory=list)
+    is_interrupted: bool = False
+    is_skipped: bool = False  # a request to a model was dropped while the line was open
+    note: str = ""  # if set, this is no line of speech, but stands for speech that is missing
 
     def text(self, lang: str) -> str:
         return (self.source if lang == self.lang else self.targets.get(lang, "")).strip()
 
+    def marked(self, lang: str) -> str:
+        """The text for a reader, with whatever it lacks noted in square brackets."""
+        text = self.text(lang)
+        if not text:
+            is_lost = self.ended and (self.is_interrupted or self.is_skipped)
+            return self.note or (_NOT_TRANSLATED if is_lost else "")
+        # An interruption may come after the last word, while only a translation is still due.
+        is_whole = all(_SENTENCE_END.search(each) for each in (self.source.strip(), text))
+        return f"{text} {_CUT_SHORT}" if self.is_interrupted and not is_whole else text
+
     def credited(self, lang: str) -> str:
-        """The line's text, with its speaker in front."""
-        return f"{self.speaker}: {self.text(lang)}" if self.speaker else self.text(lang)
+        """The marked text, with its speaker in front."""
+        return f"{self.speaker}: {self.marked(lang)}" if self.speaker else self.marked(lang)
 
 
 class OpenLines:
     """The lines not yet handed over. Their events may interleave; they leave in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, with_notes: bool = False) -> None:
+        """`with_notes` also hands over a `Line` with a `note` wherever speech is missing."""
+        self._with_notes = with_notes
+        self._notes: list[Line] = []  # each is numbered as the line that it follows
+        self._latest = Line(0)  # the last line or note to have begun
         self._lines: dict[int, Line] = {}
         self._last_finished = 0
         self._names: dict[str, str] = {}
@@ -58,12 +84,16 @@ class OpenLines:
         """Takes an event, and returns the lines that it finishes."""
         if isinstance(event, Name):
             self._names[event.speaker] = event.name
+        if isinstance(event, SessionWarning):
+            self._note(event)
+            return self._take_finished()
         if not isinstance(event, Source | Target | Speaker | Tentative | LineEnd):
             return []
         if event.line <= self._last_finished:
             return []
         line = self._lines.setdefault(event.line, Line(event.line))
         if isinstance(event, Source):
+            self._latest = line
             line.start_s = line.start_s if line.source else event.start_s
             line.source += event.text
             line.lang, line.end_s, line.tentative = event.lang, event.end_s, ""
@@ -78,21 +108,40 @@ class OpenLines:
             line.tentative = event.text
         else:
             line.ended, line.tentative = True, ""
+            line.is_interrupted = event.reason == "interrupted"
         return self._take_finished()
 
+    def unfinished(self) -> list[Line]:
+        """The open lines, and the notes that wait for them."""
+        return sorted([*self.current(), *self._notes], key=lambda line: line.number)
+
+    def _note(self, warning: SessionWarning) -> None:
+        for line in self._lines.values():
+            line.is_skipped |= warning.code == "skipped"
+        if not self._with_notes or warning.code not in _NOTES:
+            return
+        latest, text = self._latest, _NOTES[warning.code]
+        since_s = latest.end_s or 0.0
+        end_s = max(warning.audio_s or 0.0, since_s)
+        if latest.note != text or end_s - since_s > _NOTE_S:  # else it is the same loss
+            start_s = max(since_s, end_s - _NOTE_S)
+            self._latest = Line(latest.number, ended=True, start_s=start_s, end_s=end_s, note=text)
+            self._notes.append(self._latest)
+
     def _take_finished(self) -> list[Line]:
-        finished = []
-        for line in self.current():
-            if not line.ended:
-                break
-            finished.append(self._lines.pop(line.number))
-            self._last_finished = line.number
-            self.finished_slots.add(line.slot)
+        finished = list(takewhile(lambda line: line.ended, self.unfinished()))
+        for line in finished:
+            if line.note:
+                self._notes.remove(line)
+            else:
+                self._last_finished = self._lines.pop(line.number).number
+                self.finished_slots.add(line.slot)
         return finished
 
 
-def lines_of(events: Iterable[Event]) -> list[Line]:
+def lines_of(events: Iterable[Event], with_notes: bool = False) -> list[Line]:
     """Every line so far, each under its speaker's latest name."""
-    gathered = OpenLines()
+    gathered = OpenLines(with_notes)
     finished = [line for event in events for line in gathered.add(event)]
-    return [gathered.named(line) for line in [*finished, *gathered.current()] if line.source]
+    lines = [*finished, *gathered.unfinished()]
+    return [gathered.named(line) for line in lines if line.source or line.note]

@@ -10,10 +10,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import NamedTuple
 
-from sst.captions.breaks import Box, BreakCost, row_width, words_of
+from sst.captions.breaks import Box, BreakCost, reading_speed, row_width, words_of
 from sst.captions.lines import Line, Spoken
 from sst.captions.plain import one_row, without_markup
 from sst.captions.talk import SessionText
+from sst.errors import ConfigError
 from sst.events import Event
 
 # In the units of `BreakCost`.
@@ -29,7 +30,11 @@ HURRIED_S = 0.5  # the least, once that would hold the next subtitle up for over
 MOST_DELAY_S = 0.5
 LINGER_S = 0.5  # after the last word, if nothing follows
 GAP_S = 0.08  # two frames, so that the eye sees the change
+MOST_LEAD_S = 0.5  # before its speech, for a subtitle that needs the time
+MOST_DRIFT_S = 1.0  # after its speech begins, for a translation, whose words have no exact times
 _UNTIMED_CHARACTERS_PER_S = 15
+_WIDTHS = range(10, 201)
+_MOST_OFFSET_S = 86_400
 
 
 class TimeSpan(NamedTuple):
@@ -42,6 +47,8 @@ class Subtitle(NamedTuple):
     end_s: float
     rows: tuple[str, ...]
     speaker: str
+    reading_s: float  # how long it takes to read
+    is_translation: bool
 
 
 class SubtitleRows(NamedTuple):
@@ -52,16 +59,23 @@ class SubtitleRows(NamedTuple):
     stop: int
 
 
-def as_srt(events: Iterable[Event], lang: str | None = None) -> Iterator[str]:
-    """SubRip in `lang`: by default the first target language, or else the spoken one."""
-    for number, subtitle in enumerate(subtitles(events, lang, names_in_text=True), 1):
+def as_srt(
+    events: Iterable[Event], lang: str | None = None, width: int | None = None, offset_s: float = 0
+) -> Iterator[str]:
+    """SubRip, with the parameters of `subtitles`."""
+    shown = subtitles(events, lang, width, offset_s, names_in_text=True)
+    for number, subtitle in enumerate(shown, 1):
         text = without_markup("\n".join(subtitle.rows))
         yield f"{number}\n{_times(subtitle).replace('.', ',')}\n{text}\n\n"
 
 
-def as_vtt(events: Iterable[Event], lang: str | None = None) -> Iterator[str]:
+def as_vtt(
+    events: Iterable[Event], lang: str | None = None, width: int | None = None, offset_s: float = 0
+) -> Iterator[str]:
+    """WebVTT, with the parameters of `subtitles`."""
+    shown = subtitles(events, lang, width, offset_s)
     yield "WEBVTT\n\n"
-    for subtitle in subtitles(events, lang):
+    for subtitle in shown:
         text = escape("\n".join(subtitle.rows), quote=False)
         if subtitle.speaker:
             text = f"<v {escape(subtitle.speaker, quote=False)}>{text}</v>"
@@ -69,38 +83,66 @@ def as_vtt(events: Iterable[Event], lang: str | None = None) -> Iterator[str]:
 
 
 def subtitles(
-    events: Iterable[Event], lang: str | None = None, names_in_text: bool = False
-) -> Iterator[Subtitle]:
-    """With `names_in_text`, each line begins with its speaker, who then takes room in its rows."""
+    events: Iterable[Event],
+    lang: str | None = None,
+    width: int | None = None,
+    offset_s: float = 0,
+    names_in_text: bool = False,
+) -> list[Subtitle]:
+    """The subtitles in `lang`: by default the first target language, or else the spoken one.
+
+    `width` is the most characters in a row. `offset_s` is added to every time, and a subtitle that
+    then ends before zero is left out. With `names_in_text`, each line begins with its speaker.
+    """
+    if width is not None and width not in _WIDTHS:
+        raise ConfigError(
+            f"a subtitle's row holds {_WIDTHS[0]} to {_WIDTHS[-1]} characters, not {width}"
+        )
+    if not abs(offset_s) <= _MOST_OFFSET_S:
+        raise ConfigError(f"subtitles can be moved by at most {_MOST_OFFSET_S:,} s, not {offset_s}")
     talk = SessionText.of(events)
-    return scheduled(_as_spoken(talk.lines, lang or talk.main_language, names_in_text))
+    lang = lang or talk.main_language
+    spoken = list(_as_spoken(talk.lines, lang, width or row_width(lang), names_in_text))
+    return [
+        each._replace(start_s=max(each.start_s + offset_s, 0), end_s=each.end_s + offset_s)
+        for each in scheduled(_with_reading_time(spoken))
+        if each.end_s + offset_s >= 0.001
+    ]
 
 
 def _times(subtitle: Subtitle) -> str:
     return f"{clock_time(subtitle.start_s)} --> {clock_time(subtitle.end_s)}"
 
 
-def _as_spoken(lines: Iterable[Line], lang: str, names_in_text: bool) -> Iterator[Subtitle]:
+def _as_spoken(
+    lines: Iterable[Line], lang: str, width: int, names_in_text: bool
+) -> Iterator[Subtitle]:
     until_s = 0.0
     for line in lines:
-        if not (text := one_row(line.text(lang))):
+        if not (text := one_row(line.marked(lang))):
             continue
-        words, clock = words_of(text, lang), SpeechClock(line, len(text), until_s)
+        clock = SpeechClock(line, len(one_row(line.text(lang)) or text), until_s)
+        words = words_of(text, lang, width)
         times = [clock.span(word.first, word.stop) for word in words]
         until_s, speaker = times[-1].end_s, one_row(line.speaker)
         if names_in_text and speaker:
-            text, words = _with_prefix(f"{speaker}: ", text, words, lang)
+            text, words = _with_prefix(f"{speaker}: ", text, words, lang, width)
             instant = TimeSpan(times[0].start_s, times[0].start_s)
             times = [instant] * (len(words) - len(times)) + times
-        for first, middle, stop in lay_out(words, times, row_width(lang)):
+        for first, middle, stop in lay_out(words, times, width):
             parts = filter(None, (words[first:middle], words[middle:stop]))
             rows = tuple(text[part[0].first : part[-1].stop] for part in parts)
-            yield Subtitle(times[first].start_s, times[stop - 1].end_s, rows, speaker)
+            reading_s = min((len(" ".join(rows)) + 1) / reading_speed(lang), LONGEST_S - GAP_S)
+            start_s, end_s = times[first].start_s, times[stop - 1].end_s
+            yield Subtitle(start_s, end_s, rows, speaker, reading_s, line.lang != lang)
 
 
-def _with_prefix(prefix: str, text: str, words: list[Box], lang: str) -> tuple[str, list[Box]]:
+def _with_prefix(
+    prefix: str, text: str, words: list[Box], lang: str, width: int
+) -> tuple[str, list[Box]]:
     name = [
-        word._replace(cost=max(word.cost, BreakCost.IN_PHRASE)) for word in words_of(prefix, lang)
+        word._replace(cost=max(word.cost, BreakCost.IN_PHRASE))
+        for word in words_of(prefix, lang, width)
     ]
     moved = [Box(first + len(prefix), stop + len(prefix), cost) for first, stop, cost in words]
     moved[0] = moved[0]._replace(cost=BreakCost.IN_PHRASE)
@@ -161,8 +203,10 @@ class SpeechClock:
 
     def __init__(self, line: Line, length: int, not_before_s: float) -> None:
         """`length` is that of the text. A line without times starts at `not_before_s`."""
-        size = len(line.source)
+        size = len(line.source) or length
         guess = Spoken(0, size, not_before_s, not_before_s + length / _UNTIMED_CHARACTERS_PER_S)
+        if line.start_s is not None and line.end_s is not None:  # a note has only these times
+            guess = Spoken(0, size, line.start_s, line.end_s)
         self._words: list[Spoken] = []
         latest_s = 0.0
         for word in line.spoken or [guess]:
@@ -185,6 +229,21 @@ class SpeechClock:
         return word.start_s + share * (word.end_s - word.start_s)
 
 
+def _with_reading_time(spoken: Sequence[Subtitle]) -> Iterator[Subtitle]:
+    """Moves starts so that text which is too quick to read can use the silence before and after."""
+    # From the end: the latest start of each that leaves it, and all that follow, time to be read.
+    latest = [math.inf]
+    for subtitle in reversed(spoken):
+        drifted_s = subtitle.start_s + MOST_DRIFT_S * subtitle.is_translation
+        latest.append(min(drifted_s, latest[-1] - GAP_S - subtitle.reading_s))
+    read_s = quiet_s = 0.0  # when the last subtitle has been read, and when its speech is over
+    for subtitle, latest_s in zip(spoken, reversed(latest), strict=False):
+        earliest_s = min(subtitle.start_s, max(subtitle.start_s - MOST_LEAD_S, read_s, quiet_s))
+        start_s = max(earliest_s, min(latest_s, max(subtitle.start_s, read_s)))
+        read_s, quiet_s = start_s + subtitle.reading_s + GAP_S, subtitle.end_s + GAP_S
+        yield subtitle._replace(start_s=start_s)
+
+
 def scheduled(spoken: Iterable[Subtitle]) -> Iterator[Subtitle]:
     """Turns the times of speech into times on screen, which never overlap."""
     last = None
@@ -200,7 +259,7 @@ def scheduled(spoken: Iterable[Subtitle]) -> Iterator[Subtitle]:
 
 
 def _ended(subtitle: Subtitle, latest_s: float) -> Subtitle:
-    wanted_s = max(subtitle.end_s + LINGER_S, subtitle.start_s + LEAST_S)
+    wanted_s = max(subtitle.end_s + LINGER_S, subtitle.start_s + max(LEAST_S, subtitle.reading_s))
     return subtitle._replace(end_s=min(wanted_s, latest_s, subtitle.start_s + LONGEST_S - GAP_S))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from sst.captions.lines import Line, lines_of
+from sst.captions.plain import one_row
 from sst.errors import ConfigError
 from sst.events import Event, SessionStart
 from sst.languages import normalise
@@ -21,7 +22,7 @@ class SessionText:
     @classmethod
     def of(cls, events: Iterable[Event]) -> Self:
         talk = cls()
-        talk.lines = lines_of(talk._noting(events))
+        talk.lines = lines_of(talk._noting(events), with_notes=True)
         return talk
 
     @property
@@ -39,6 +40,18 @@ class SessionText:
             if isinstance(event, SessionStart):
                 self.source, self.targets = event.source, event.targets
             yield event
+
+
+def as_text(events: Iterable[Event], languages: Sequence[str] = ()) -> Iterator[str]:
+    """A row for each line in each language, by default all. With several, blank rows part lines."""
+    talk = SessionText.of(events)
+    languages = languages or talk.languages
+    for index, line in enumerate(line for line in talk.lines if any(map(line.marked, languages))):
+        if index and len(languages) > 1:
+            yield "\n"
+        spoken_first = sorted(filter(line.marked, languages), key=lambda lang: lang != line.lang)
+        rows = [line.note] if line.note else map(line.credited, spoken_first)
+        yield from (one_row(row) + "\n" for row in rows)
 
 
 def chosen_language(name: str | None, languages: Iterable[str | None]) -> str | None:

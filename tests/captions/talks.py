@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from sst.events import LineEnd, SessionStart, Source, Speaker, Target
+from sst.events import LineEnd, SessionStart, SessionWarning, Source, Speaker, Target
 from sst.languages import is_spaced
 
 MARKUP = ["<i>", "</v>", "<b>bold</b>", "{\\an8}", "-->", "&amp;", "R&D", "<00:00:01.000>", "NOTE"]
@@ -42,6 +42,21 @@ def said(number, text, at=0.0, lang="en", word_s=0.4, slot=None, ended=True, **t
     if slot:
         events.append(Speaker(line=number, speaker=slot))
     return [*events, LineEnd(line=number, reason="pause")] if ended else events
+
+
+def damaged_talk():
+    """Audio is lost in the first line, the second is never translated, and the end is unclear."""
+    return [
+        start(),
+        *said(1, "We will not", ended=False, de="Wir werden"),
+        SessionWarning(code="gap", message="", audio_s=9.0),
+        SessionWarning(code="gap", message="", audio_s=9.0),
+        *said(2, "Thank you.", at=10, ended=False),
+        LineEnd(line=1, reason="interrupted"),
+        SessionWarning(code="behind", message="", audio_s=11.0),
+        LineEnd(line=2, reason="interrupted"),
+        SessionWarning(code="unclear", message="", audio_s=20.0),
+    ]
 
 
 def texts(lang):

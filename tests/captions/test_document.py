@@ -6,7 +6,7 @@ import docx
 
 from sst.captions.document import as_docx
 from sst.events import Name
-from tests.captions.talks import said, start
+from tests.captions.talks import damaged_talk, said, start
 
 TALK = [
     start(None, ["en", "zh"]),
@@ -46,3 +46,12 @@ def test_one_language_can_be_chosen():
 
 def test_a_session_without_words_is_an_empty_table():
     assert cells_of(table_of([start()])) == [["Time", "English", "German"]]
+
+
+def test_what_is_missing_is_noted():
+    assert cells_of(table_of(damaged_talk()))[1:] == [
+        ["00:00:00", "We will not [cut short]", "Wir werden [cut short]"],
+        ["00:00:07", "[audio lost]", "[audio lost]"],
+        ["00:00:10", "Thank you.", "[not translated]"],
+        ["00:00:18", "[unclear]", "[unclear]"],
+    ]

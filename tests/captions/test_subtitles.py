@@ -10,8 +10,9 @@ import webvtt
 from hypothesis import given
 
 from sst.captions.subtitles import as_srt, as_vtt
+from sst.errors import ConfigError
 from sst.events import LineEnd, Name, Source, Tentative
-from tests.captions.talks import MARKUP, ink, said, start, talks
+from tests.captions.talks import MARKUP, damaged_talk, ink, said, start, talks
 from tests.fuzz.effort import fuzzed
 
 NARROW = str.maketrans("＜＞｛｝＼", "<>{}\\")
@@ -27,8 +28,8 @@ class Shown(NamedTuple):
     rows: list[str]
 
 
-def read_srt(events, lang=None):
-    cues = list(srt.parse("".join(as_srt(events, lang))))
+def read_srt(events, lang=None, **options):
+    cues = list(srt.parse("".join(as_srt(events, lang, **options))))
     assert [cue.index for cue in cues] == list(range(1, len(cues) + 1))
     assert not any(set(cue.content) & set("<>{}") for cue in cues)
     return [
@@ -39,13 +40,13 @@ def read_srt(events, lang=None):
     ]
 
 
-def read_vtt(events, lang=None):
+def read_vtt(events, lang=None, **options):
     def seconds(stamp):
         return srt.srt_timestamp_to_timedelta(stamp).total_seconds()
 
     return [
         Shown(seconds(cue.start), seconds(cue.end), html.unescape(cue.text).split("\n"))
-        for cue in webvtt.from_string("".join(as_vtt(events, lang)))
+        for cue in webvtt.from_string("".join(as_vtt(events, lang, **options)))
     ]
 
 
@@ -157,3 +158,55 @@ def test_lines_without_times_follow_each_other(read):
     cues = read(events)
     assert text_of(cues) == f"{LONG} {LONG}"
     assert all(one.start_s < one.end_s <= other.start_s for one, other in pairwise(cues))
+
+
+def test_what_is_missing_is_noted_at_its_time(read):
+    assert [(cue.start_s, *cue.rows) for cue in read(damaged_talk())] == [
+        (0, "Wir werden [cut short]"),
+        (7, "[audio lost]"),
+        (10, "[not translated]"),
+        (18, "[unclear]"),
+    ]
+
+
+def speeds(cues):
+    return [len(" ".join(cue.rows)) / (cue.end_s - cue.start_s) for cue in cues]
+
+
+def test_a_long_translation_uses_the_silence_around_it(read):
+    events = [
+        start(),
+        *said(1, "word " * 17 + "end.", at=5, de=LONG),
+        *said(2, "Thanks.", at=30, de="Ich danke Ihnen allen sehr herzlich dafür."),
+        *said(3, "Yes.", at=31.9, de="Ja."),
+    ]
+    cues = read(events)
+    assert max(speeds(cues)) < 20
+    assert (cues[0].start_s >= 4.5, cues[-2].start_s) == (True, pytest.approx(30, abs=0.5))
+
+
+def test_a_quick_line_starts_early_only_into_silence(read):
+    quick = "This sentence is spoken very quickly"
+    for at, earliest_s in ((5, 4.5), (2, 2)):
+        events = [start("en", []), *said(1, "One two three four five")]
+        events += [*said(2, quick, at=at, word_s=0.2), *said(3, "Next.", at=at + 1.2)]
+        assert read(events)[1].start_s == pytest.approx(earliest_s)
+
+
+@pytest.mark.parametrize("width", [10, 32, 60])
+def test_the_length_of_a_row_can_be_set(read, width):
+    cues = read([start("en", []), *said(1, LONG, word_s=0.3)], width=width)
+    assert text_of(cues) == LONG
+    assert width * 0.7 < max(len(row) for cue in cues for row in cue.rows) <= width
+
+
+def test_an_offset_moves_every_time_but_never_below_zero(read):
+    events = [start("en", []), *said(1, "One.", at=1), *said(2, "Two.", at=10)]
+    assert [cue.start_s for cue in read(events, offset_s=3600)] == [3601, 3610]
+    assert read(events, offset_s=-10.2) == [(0, pytest.approx(0.7), ["Two."])]
+
+
+@pytest.mark.parametrize("options", [{"width": 0}, {"offset_s": float("nan")}, {"offset_s": 1e9}])
+def test_a_senseless_setting_is_refused(read, options):
+    with pytest.raises(ConfigError, match="subtitle"):
+        read([start()], **options)
