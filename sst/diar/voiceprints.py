@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sst.audio import SAMPLE_RATE, Samples
+from sst.audio.vad import BLOCK, Vad
 from sst.diar.models import FRAME, SHORTEST_VOICE_S, Segmentation, SpeakerModels, unit
 from sst.diar.tracker import Voice
 from sst.errors import InputError
@@ -18,6 +19,7 @@ MAX_NAME_CHARACTERS = 80
 _PIECE = 10 * SAMPLE_RATE
 _EDGES_S = 0.2  # the soft start and end of speech, which the segmentation misses
 _VOICED_SHARE = 0.8  # of fluent speech, at least
+_LEAST_VOICED = 0.5  # the share of the segmentation's speech that the voice detector must confirm
 _SILENT = 0.0005  # of the loudest frame. The segmentation can take muted gaps for speech
 _SAME_PERSON = 0.55
 _NOT_RECORDINGS = {".db", ".ini", ".json", ".md", ".rttm", ".txt"}
@@ -88,6 +90,12 @@ def opening_of(audio: Iterable[Samples]) -> Samples:
     return np.concatenate(pieces)
 
 
+def _voiced_s(piece: Samples) -> float:
+    """Seconds of speech by the voice detector. The segmentation alone takes a siren for a voice."""
+    vad, blocks = Vad(), piece[: len(piece) // BLOCK * BLOCK].reshape(-1, BLOCK)
+    return sum(vad.probability(block) > 0.5 for block in blocks) * BLOCK / SAMPLE_RATE
+
+
 def _main_voice(piece: Samples, models: SpeakerModels) -> Voice | None:
     """The voice that speaks most in `piece`. Its seconds include short pauses."""
     length_s = len(piece) / SAMPLE_RATE
@@ -100,6 +108,8 @@ def _main_voice(piece: Samples, models: SpeakerModels) -> Voice | None:
     loudness = frames.std(1)
     speech = frames[loudness > _SILENT * loudness.max(initial=0)].ravel()
     if (clean_s := len(speech) / SAMPLE_RATE) < SHORTEST_VOICE_S:
+        return None
+    if _voiced_s(piece) < _LEAST_VOICED * clean_s:
         return None
     span_s = min(runs[-1].end_s - runs[0].start_s + _EDGES_S, length_s)
     return Voice(models.embed(speech), min(span_s, clean_s / _VOICED_SHARE))

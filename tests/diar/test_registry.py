@@ -30,6 +30,15 @@ def test_three_seconds_of_speech_are_enough_and_less_is_refused(speak, models, b
             voiceprint_of("Ben", samples, models)
 
 
+@pytest.mark.parametrize("kind", ["buzz", "hiss"])
+def test_noise_with_the_rhythm_of_speech_cannot_be_enrolled(models, kind):
+    time = np.arange(10 * SAMPLE_RATE) / SAMPLE_RATE
+    buzz = np.cumsum(220 + 44 * np.sin(2 * np.pi * 1.3 * time)) / SAMPLE_RATE % 1 - 0.5
+    sound = 0.3 * buzz if kind == "buzz" else np.random.default_rng(0).normal(0, 0.1, len(time))
+    with pytest.raises(sst.InputError, match=r"holds 0\.0 s of speech"):
+        voiceprint_of("Ben", (sound * (1 + np.sin(8 * np.pi * time))).astype(np.float32), models)
+
+
 def test_a_voice_is_kept_privately_replaced_and_erased(tmp_path, ben):
     Registry(tmp_path).add(replace(ben, name="BEN"))
     stored = Registry(tmp_path).add(ben)
