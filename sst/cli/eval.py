@@ -38,6 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--realtime", action="store_true", help="feed at the pace of speech, for wall-clock lag")
     add("--timed-text", action="store_true", help="feed the reference transcript, not the audio")
+    add("--baseline", type=Path, metavar="DIR", help="an earlier run, for a paired test")
     add_comet_option(parser)
 
     add = parser.add_argument_group("data").add_argument
@@ -63,7 +64,14 @@ def run(args: Namespace) -> int:
     with needs_extra("eval", "sst eval"):
         from sst.evaluation import comet
         from sst.evaluation.datasets.folder import Layout, read_dataset
-        from sst.evaluation.evaluate import choose_feed, evaluate, sweep_points
+        from sst.evaluation.evaluate import (
+            choose_feed,
+            compare_points,
+            compare_with_run,
+            evaluate,
+            read_baseline,
+            sweep_points,
+        )
         from sst.evaluation.files import make_folder
         from sst.evaluation.report import write_report
 
@@ -78,8 +86,13 @@ def run(args: Namespace) -> int:
             print("sst: no audio was found (see --audio), so timed text is fed", file=sys.stderr)
         if args.comet:
             comet.python()  # if it is missing, say so before the run
+        baseline = read_baseline(args.baseline, dataset) if args.baseline else None
         make_folder(args.out)
         evaluation = evaluate(dataset, targets, points, feed, args.out, args.comet)
+        if baseline:
+            compare_with_run(evaluation, str(args.baseline), baseline)
+        else:
+            compare_points(evaluation)
         write_report(evaluation, args.out)
     _print_summary(evaluation)
     print(f"sst: wrote {args.out / 'scores.json'} and {args.out / 'report.html'}", file=sys.stderr)
@@ -99,6 +112,13 @@ def _print_summary(evaluation: "Evaluation") -> None:
     with open_output(None) as out:
         for label, *cells in rows:
             print(label.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ", file=out)
+        for result in (result for result in results if result.comparison):
+            tests = ", ".join(
+                f"{name} {test.difference:+.2f} (p = {test.p_value:.3f})"
+                for name, test in result.comparison.items()
+            )
+            label = result.point.label + (f" into {result.target}" if result.target else "")
+            print(f"{label} against {evaluation.baseline}: {tests}", file=out)
     for note in dict.fromkeys(note for result in results for note in result.scores.notes):
         print(f"sst: {note}", file=sys.stderr)
 

@@ -26,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="JSON in the corpus's form or RealSI's; for translate-text, also a sentence a line",
     )
     parser.add_argument("--to", metavar="LANG", help="which translation to score, of several")
+    parser.add_argument("--baseline", metavar="EVENTS", help="another log of it, for a paired test")
     parser.add_argument(
         "--export", type=Path, metavar="DIR", help="write OmniSTEval's inputs and a rating sheet"
     )
@@ -47,7 +48,7 @@ def run(args: Namespace) -> int:
         from sst.evaluation.comet import comet
         from sst.evaluation.export import export
         from sst.evaluation.log import read_log
-        from sst.evaluation.scoring import Analysis, pool
+        from sst.evaluation.scoring import Analysis, compare, pool
 
         log = read_log(args.events)
         target = normalise(args.to) if args.to else None
@@ -59,8 +60,14 @@ def run(args: Namespace) -> int:
         scores = pool([analysis], more=comet(analysis.cuts, args.comet) if args.comet else None)
         if args.export:
             export([analysis], args.export, log.is_paced)
+        result = scores.to_dict()
+        if args.baseline:
+            baseline = Analysis(read_log(args.baseline), analysis.reference, analysis.target)
+            if not (tests := compare([analysis], [baseline])):
+                raise InputError(f"{args.events} and {args.baseline} have no score in common")
+            result["comparison"] = {name: test._asdict() for name, test in tests.items()}
     with open_output(None) as out:
-        print(json.dumps(scores.to_dict(), ensure_ascii=False), file=out)
+        print(json.dumps(result, ensure_ascii=False), file=out)
     return 0
 
 

@@ -3,8 +3,9 @@
 import hashlib
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -16,10 +17,19 @@ from sst.config import Settings
 from sst.errors import ConfigError, InputError, ModelError
 from sst.evaluation.comet import comet
 from sst.evaluation.datasets.folder import Dataset
-from sst.evaluation.log import read_log
+from sst.evaluation.log import Log, read_log
 from sst.evaluation.reference import Reference
 from sst.evaluation.runner import Feed, LogRunner
-from sst.evaluation.scoring import FORMAT, Analysis, Scores, pool, values
+from sst.evaluation.scoring import (
+    FORMAT,
+    Analysis,
+    Comparison,
+    Scores,
+    compare,
+    pool,
+    values,
+    worst_segments,
+)
 from sst.events import Event
 
 MAX_POINTS = 200
@@ -71,6 +81,11 @@ class Result:
     target: str | None
     analyses: list[Analysis]
     scores: Scores
+    comparison: dict[str, Comparison] = field(default_factory=dict)  # with the baseline
+
+    @cached_property
+    def worst(self) -> list[dict[str, Any]]:
+        return worst_segments(self.analyses)
 
 
 @dataclass
@@ -80,6 +95,7 @@ class Evaluation:
     feed: Feed
     results: list[Result] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    baseline: str | None = None  # what the results are compared with
 
     @property
     def is_paced(self) -> bool:
@@ -92,12 +108,15 @@ class Evaluation:
             "source": self.dataset.source,
             "feed": self.feed,
             "failures": self.failures,
+            "baseline": self.baseline,
             "points": [
                 {
                     "label": result.point.label,
                     "swept": result.point.values,
                     "target": result.target,
                     "scores": result.scores.to_dict(),
+                    "comparison": {k: test._asdict() for k, test in result.comparison.items()},
+                    "worst_segments": result.worst,
                     "recordings": {
                         analysis.reference.name: values(analysis.measures(self.is_paced))
                         for analysis in result.analyses
@@ -147,6 +166,42 @@ def evaluate(
     if not evaluation.results:
         raise InputError(f"nothing in {dataset.name} could be scored: {evaluation.failures[-1]}")
     return evaluation
+
+
+def read_baseline(folder: Path, dataset: Dataset) -> dict[str, Log]:
+    """An earlier run's logs, by recording. `folder` is its `--out`, or one point's folder in it."""
+    places = [folder / "logs"] if (folder / "logs").is_dir() else sorted(folder.glob("*/logs"))
+    if len(places) > 1:
+        raise InputError(f"{folder} holds several runs: name one, such as {places[0].parent}")
+    logs = {
+        reference.name: read_log(path)
+        for place in places
+        for reference in dataset.references
+        if (path := place / f"{reference.name}.jsonl").is_file()
+    }
+    if not logs:
+        raise InputError(f"{folder} holds no logs of {dataset.name} from `sst eval`")
+    return logs
+
+
+def compare_with_run(evaluation: Evaluation, name: str, logs: Mapping[str, Log]) -> None:
+    """Tests every point against the logs of an earlier run."""
+    evaluation.baseline = name
+    references = [r for r in evaluation.dataset.references if r.name in logs]
+    for target in dict.fromkeys(result.target for result in evaluation.results):
+        baseline = [Analysis(logs[r.name], r, target) for r in references]
+        for result in evaluation.results:
+            if result.target == target:
+                result.comparison.update(compare(result.analyses, baseline))
+
+
+def compare_points(evaluation: Evaluation) -> None:
+    """Tests every further point of a sweep against the first."""
+    firsts: dict[str | None, Result] = {}
+    for result in evaluation.results:
+        if (first := firsts.setdefault(result.target, result)) is not result:
+            evaluation.baseline = first.point.label
+            result.comparison.update(compare(result.analyses, first.analyses))
 
 
 def _run(

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter
 
 from sst.errors import InputError
+from sst.evaluation.reference import composed
 from sst.evaluation.validation import MAX_TIME, Language, Text, Time, parse_json, validated
 from sst.events import FORMAT, Event
 from sst.languages import is_spaced
@@ -18,6 +19,7 @@ from sst.textfile import read_lines
 
 TIMED_TEXT = "timed text"  # stands for the recogniser when the reference itself was fed
 
+T = TypeVar("T")
 Clock = Literal["audio_s", "wall_s", "read"]
 
 # A session's wall clock starts once its first piece of audio has arrived, not when that began.
@@ -185,10 +187,24 @@ _SCHEMAS: dict[str, TypeAdapter[Any]] = {
     "speaker": TypeAdapter(_Speaker),
     "line.end": TypeAdapter(_OfLine),
 }
+_EVENT_SCHEMAS = {kind.type: TypeAdapter(kind) for kind in Event.__subclasses__()}
 
 
 def read_log(path: str | Path) -> Log:
     return _replay(_parsed(path), str(path))
+
+
+def read_events(path: str | Path) -> list[Event]:
+    """A saved log's events themselves, checked as `read_log` checks them."""
+    forms, events = list(_parsed(path)), []
+    _replay(forms, str(path))
+    for number, form in forms:
+        if (schema := _EVENT_SCHEMAS.get(form["type"])) is None:
+            continue  # a type from a newer version
+        if form.get("replace"):
+            raise InputError(f"{path}, line {number}: text that is revised can only be scored")
+        events.append(_checked_as(schema, form, str(path), number))
+    return events
 
 
 def log_of(events: Iterable[Event | Mapping[str, Any]]) -> Log:
@@ -218,9 +234,13 @@ def _replay(forms: Iterable[tuple[int, Any]], name: str) -> Log:
     return log
 
 
+def _checked_as(schema: TypeAdapter[T], form: Any, name: str, number: int) -> T:
+    return validated(schema, form, name, lambda _: number)
+
+
 def _checked(form: Any, name: str, number: int) -> _Event:
     kind = str(form.get("type")).strip().lower() if isinstance(form, Mapping) else ""
-    event: _Event = validated(_SCHEMAS.get(kind, _ANY_EVENT), form, name, lambda _: number)
+    event: _Event = _checked_as(_SCHEMAS.get(kind, _ANY_EVENT), form, name, number)
     if "text" in form and kind not in ("source", "target", "tentative"):
         raise InputError(f"{name}, line {number}: text in an event of type {event.type!r}")
     event.type = kind
@@ -250,7 +270,7 @@ def _apply(event: _Event, log: Log) -> None:
         if target and target not in log.targets:
             log.targets.append(target)
         track = log.lines[event.line].tracks.setdefault(target, TextTrack(event.lang))
-        (track.replace if event.replace else track.append)(event.text, moment)
+        (track.replace if event.replace else track.append)(composed(event.text), moment)
     elif isinstance(event, _Speaker):
         log.lines[event.line].speaker = event.speaker
         log.lines[event.line].labelled_s = moment.audio_s

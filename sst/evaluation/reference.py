@@ -1,9 +1,15 @@
 """What was really said in one recording, whatever format it was read from."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
+
+
+def composed(text: str) -> str:
+    """NFC. An accent may be stored apart from its letter, which must not change a score."""
+    return unicodedata.normalize("NFC", text)
 
 
 class TimedSpan(NamedTuple):
@@ -24,6 +30,15 @@ class Segment:
     words: tuple[TimedSpan, ...] = ()
     clauses: tuple[TimedSpan, ...] = ()  # coarser times, for references that have none per word
     terms: tuple[str, ...] = ()  # what the translation has to contain
+
+    def __post_init__(self) -> None:
+        texts = {
+            "text": self.text and composed(self.text),
+            "translations": {code: composed(text) for code, text in self.translations.items()},
+            "words": tuple(word._replace(text=composed(word.text)) for word in self.words),
+        }
+        for name, value in texts.items():
+            object.__setattr__(self, name, value)
 
     def moved(self, by: float) -> "Segment":
         words, clauses = (

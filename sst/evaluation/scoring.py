@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from heapq import nsmallest
 from importlib.metadata import version
-from typing import Any
+from operator import add, itemgetter
+from typing import Any, NamedTuple
 
 from sst.errors import InputError
 from sst.evaluation.log import TIMED_TEXT, Clock, Log, log_of
 from sst.evaluation.metrics import BOOTSTRAP, Measures, latency, transcript
-from sst.evaluation.metrics.quality import quality
+from sst.evaluation.metrics.quality import quality, segment_chrf
 from sst.evaluation.metrics.resegment import Cut, by_line, resegment
 from sst.evaluation.reference import Reference
 from sst.events import Event
@@ -98,6 +100,8 @@ class Analysis:
 
 
 FORMAT = 1
+# These have a row for each segment of the reference, so the rows of two runs pair up.
+_COMPARED = ("wer", "cer", "bleu", "chrf")
 
 Events = Iterable[Event | Mapping[str, Any]]
 
@@ -159,6 +163,51 @@ def pool(
     signatures = {",".join(names): signature for signature, names in sharing.items()}
     notes = dict.fromkeys(note for analysis in analyses for note in _notes(analysis))
     return Scores(numbers, intervals, {**signatures, "all": _provenance(analyses)}, list(notes))
+
+
+class Comparison(NamedTuple):
+    """One score of a run beside a baseline's."""
+
+    baseline: float
+    difference: float  # the run's score minus the baseline's
+    p_value: float
+
+
+def compare(run: Sequence[Analysis], baseline: Sequence[Analysis]) -> dict[str, Comparison]:
+    """A paired test of each quality score, on the recordings that both have."""
+    others = {analysis.reference.name: analysis for analysis in baseline}
+    pairs = [
+        (analysis.measures(paced=False), others[name].measures(paced=False))
+        for analysis in run
+        if (name := analysis.reference.name) in others
+    ]
+    found = {}
+    for name in _COMPARED:
+        if both := [(a[name], b[name]) for a, b in pairs if name in a and name in b]:
+            ours, theirs = (reduce(add, side) for side in zip(*both, strict=True))
+            value, base = ours.value(), theirs.value()
+            if value is not None and base is not None and len(ours.rows) == len(theirs.rows):
+                p_value = round(ours.p_value(theirs), 4)
+                found[name] = Comparison(_tidy(base), _tidy(value - base), p_value)
+    return found
+
+
+def worst_segments(analyses: Sequence[Analysis], count: int = 20) -> list[dict[str, Any]]:
+    """The translated segments with the lowest chrF, the worst first."""
+    segments = (
+        {
+            "recording": analysis.reference.name,
+            "segment": number,
+            "chrf": round(segment_chrf(cut), 1),
+            "source": cut.segment.text or "",
+            "reference": cut.reference,
+            "output": cut.hypothesis,
+        }
+        for analysis in analyses
+        for number, cut in enumerate(analysis.cuts, start=1)
+        if cut.reference
+    )
+    return nsmallest(count, segments, key=itemgetter("chrf"))
 
 
 def values(measures: Measures) -> dict[str, float]:

@@ -142,3 +142,18 @@ def test_a_run_that_cannot_work_says_why(realsi, tmp_path, command, options, cau
     assert (status, out) == (2, "")
     assert cause in messages.splitlines()[-1]
     assert not (tmp_path / "scores.json").exists()
+
+
+def test_points_are_compared_with_the_first_or_with_an_earlier_run(data, out, tmp_path, command):
+    low, offline = results(out)["points"]
+    assert (low["comparison"], results(out)["baseline"]) == ({}, "latency=low")
+    assert offline["comparison"]["chrf"]["baseline"] == low["scores"]["chrf"]
+    (worst,) = offline["worst_segments"]
+    assert (worst["source"], worst["reference"]) == (TEXT, GERMAN)
+    page = (out / "report.html").read_text("utf-8")
+    assert "Against latency=low" in page
+    assert f'<td dir="auto">{GERMAN}</td>' in page
+
+    words = "eval", data, *SWEEP[:4], "--latency", "low", "--out", tmp_path, "--baseline"
+    assert "holds several runs" in command(*words, out)[2]
+    assert "chrf +0.00 (p = 1.000)" in command(*words, out / "latency=low")[1]

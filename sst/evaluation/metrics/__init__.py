@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 RESAMPLES = 1000
+TRIALS = 2000  # of the paired test
 SEED = 12345
 BOOTSTRAP = f"bootstrap:{RESAMPLES}|level:95|seed:{SEED}"
 
@@ -42,6 +43,23 @@ class Measure:
         ]
         low, high = np.nanpercentile(draws, [2.5, 97.5])
         return float(low), float(high)
+
+    def p_value(self, other: Self) -> float:
+        """How often swapping segments between two runs at random gives so large a difference.
+
+        This is sacrebleu's paired approximate randomisation, for any measure. Unlike sacrebleu it
+        counts ties, so that two identical runs do not come out as significantly different.
+        """
+        ours, theirs = np.array(self.rows, np.float64), np.array(other.rows, np.float64)
+        first, second, change = ours.sum(0), theirs.sum(0), theirs - ours
+
+        def difference(moved: Numbers) -> float:
+            return abs(self.reduce(first + moved) - self.reduce(second - moved))
+
+        observed = difference(np.zeros_like(first)) - 1e-9
+        random = np.random.default_rng(SEED)
+        swaps = (random.integers(2, size=len(change)) for _ in range(TRIALS))
+        return (1 + sum(difference(swap @ change) >= observed for swap in swaps)) / (1 + TRIALS)
 
     def _weighted(self) -> Callable[[NDArray[np.int64]], float]:
         if not self.ragged:

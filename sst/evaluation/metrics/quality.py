@@ -22,6 +22,7 @@ def quality(cuts: Sequence[Cut], language: str) -> Measures:
             f"BLEU for {english_name(language)} needs its tokeniser: "
             f"pip install 'sacrebleu[{language}]'"
         ) from None
+    cuts = [cut for cut in cuts if cut.reference]
     return {
         "bleu": _sacrebleu(bleu, cuts),
         "chrf": _sacrebleu(CHRF(), cuts),
@@ -32,14 +33,17 @@ def quality(cuts: Sequence[Cut], language: str) -> Measures:
 
 def _sacrebleu(metric: Metric, cuts: Sequence[Cut]) -> Measure:
     # These are the two halves of `corpus_score`, which sacrebleu's own bootstrap also calls apart.
-    rows = metric._extract_corpus_statistics(
-        [cut.hypothesis for cut in cuts], [[cut.reference for cut in cuts]]
-    )
+    # A segment at a time, or the n-grams of all the references would be in memory together.
+    rows = [metric._extract_corpus_statistics([c.hypothesis], [[c.reference]])[0] for c in cuts]
 
     def reduce(sums: Numbers) -> float:
         return min(float(metric._compute_score_from_stats(sums.tolist()).score), 100.0)
 
     return Measure(rows, reduce, str(metric.get_signature()))
+
+
+def segment_chrf(cut: Cut) -> float:
+    return float(CHRF().sentence_score(cut.hypothesis, [cut.reference]).score)
 
 
 def _terms_found(cut: Cut) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 from omnisteval import Word, tokenize_words
@@ -10,8 +11,13 @@ from omnisteval.alignment import ALL_PUNCT, process_alignment
 from sst.errors import InputError
 from sst.evaluation.log import Log, Unit, joined, unit_pattern
 from sst.evaluation.metrics import Numbers
+from sst.evaluation.metrics.coverage import covered_units
 from sst.evaluation.reference import Reference, Segment
 from sst.languages import is_spaced
+
+_ROWS = 500
+_REACH = 2000  # units; a quarter of an hour of speech
+_MAX_CELLS = 3_600_000_000  # the table of moves then takes 900 MB
 
 
 @dataclass(frozen=True)
@@ -34,22 +40,23 @@ class Cut:
 
 def resegment(log: Log, reference: Reference, language: str) -> list[Cut]:
     """Cuts a translation of speech by aligning its words with the reference's."""
-    units = log.units(language)
+    units = covered_units(log, reference, language)
     segments = [s for s in reference.segments if _reference_text(s, language)]
     expected = [
         Word(text, seq_id=index)
         for index, segment in enumerate(segments)
         for text in unit_pattern(language).findall(_reference_text(segment, language).lower())
     ]
-    if max(len(units), len(expected)) > MAX_UNITS:
+    bands = _bands([segments[word.seq_id] for word in expected], units)
+    if _ROWS * sum(map(len, bands)) > _MAX_CELLS:
         raise InputError(
-            f"{log.name} or its reference is over the limit of {MAX_UNITS:,} translated words or "
-            "characters in one recording: score it in parts"
+            f"{log.name} is too long to align, since its times do not follow those of "
+            f"{reference.name}: score it in parts"
         )
     # No Moses tokeniser: the published RealSI figures use none, and it would need Perl.
     expected, given = tokenize_words([expected, [Word(unit.text) for unit in units]], None)
     char_level = not is_spaced(language)
-    process_alignment(*align_sequences(expected, given, char_level), char_level)
+    process_alignment(*align_sequences(expected, given, char_level, bands), char_level)
     cuts = [Cut(segment, language, []) for segment in segments]
     for unit, word in zip(units, given, strict=True):
         # OmniSTEval gives no segment to unmatched punctuation at the very start, and loses it.
@@ -85,33 +92,60 @@ def _reference_text(segment: Segment, language: str) -> str:
     return " ".join(text.strip().splitlines()) if is_spaced(language) else "".join(text.split())
 
 
-MAX_UNITS = 60_000  # on each side; the table of moves then takes 900 MB
+def _bands(spoken_in: Sequence[Segment], units: Sequence[Unit]) -> list[range]:
+    """For each `_ROWS` reference units, the translated units that they may be aligned with.
+
+    A band reaches `_REACH` beyond both the units shown at that time and those at the same share
+    of the text. So the cost is linear, and it is enough that either of the two is a fair guide.
+    """
+    shown = [unit.complete.audio_s for unit in units]
+    clock = None if None in shown else np.maximum.accumulate(np.array(shown, float))
+    starts, stops = [], []
+    for first in range(0, len(spoken_in), _ROWS):
+        rows = spoken_in[first : first + _ROWS]
+        places = [row * len(units) // len(spoken_in) for row in (first, first + len(rows))]
+        if clock is not None:
+            places += np.searchsorted(clock, [rows[0].start, rows[-1].end]).tolist()
+        starts.append(max(min(places) - _REACH, 0))
+        stops.append(min(max(places) + _REACH, len(units)))
+    return list(map(range, list(accumulate(starts[::-1], min))[::-1], accumulate(stops, max)))
 
 
 def align_sequences(
-    reference: Sequence[Word], hypothesis: Sequence[Word], char_level: bool
+    reference: Sequence[Word],
+    hypothesis: Sequence[Word],
+    char_level: bool,
+    bands: Sequence[range] | None = None,
 ) -> tuple[list[Word | None], list[Word | None]]:
     """OmniSTEval's SoftSegmenter alignment, with None opposite each unit that has no partner.
 
     Its own loop visits every pair of units in Python, a hundred million of them in an hour's talk.
     This does the same arithmetic a row at a time in NumPy, and the tests require identical output.
+    With `bands`, it looks only at those parts of the table.
     """
-    similarity_to = _similarities([word.text for word in hypothesis], char_level)
+    bands = bands or [range(len(hypothesis))] * -(-len(reference) // _ROWS)
     matches, deletions = [], []
-    above = np.zeros(len(hypothesis) + 1)
-    for word in reference:
-        match, delete = above[:-1] + similarity_to(word.text), above[1:]
-        row = np.concatenate(([0.0], np.maximum.accumulate(np.maximum(match, delete))))
-        matches.append(np.packbits(match == row[1:], bitorder="little").tobytes())
-        deletions.append(np.packbits(delete == row[1:], bitorder="little").tobytes())
-        above = row
+    best = np.zeros(len(hypothesis) + 1)
+    for number, band in enumerate(bands):
+        texts = [hypothesis[index].text for index in band]
+        similarity_to = _similarities(texts, char_level)
+        row = np.maximum.accumulate(best[band.start : band.stop + 1])
+        for word in reference[number * _ROWS : (number + 1) * _ROWS]:
+            match, delete = row[:-1] + similarity_to(word.text), row[1:]
+            row = np.concatenate((row[:1], np.maximum.accumulate(np.maximum(match, delete))))
+            matches.append(np.packbits(match == row[1:], bitorder="little").tobytes())
+            deletions.append(np.packbits(delete == row[1:], bitorder="little").tobytes())
+        best[band.start : band.stop + 1] = row
 
     left: list[Word | None] = []
     right: list[Word | None] = []
     i, j = len(reference) - 1, len(hypothesis) - 1
     while i >= 0 or j >= 0:
-        is_match = i >= 0 and j >= 0 and _bit(matches[i], j)
-        is_deletion = not is_match and i >= 0 and (j < 0 or _bit(deletions[i], j))
+        if i >= 0 and j in (band := bands[i // _ROWS]):
+            is_match = _bit(matches[i], j - band.start)
+            is_deletion = not is_match and _bit(deletions[i], j - band.start)
+        else:
+            is_match, is_deletion = False, i >= 0 and j < band.start
         takes_left, takes_right = is_match or is_deletion, not is_deletion
         left.append(reference[i] if takes_left else None)
         right.append(hypothesis[j] if takes_right else None)

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 import jiwer
@@ -11,8 +12,9 @@ import numpy as np
 from whisper_normalizer.basic import BasicTextNormalizer
 from whisper_normalizer.english import EnglishTextNormalizer
 
-from sst.evaluation.log import Clock, Log, Unit, unit_pattern
+from sst.evaluation.log import Clock, Log, Unit, joined, unit_pattern
 from sst.evaluation.metrics import Measures, library, mean, percentile, ratio
+from sst.evaluation.metrics.coverage import covered_units
 from sst.evaluation.reference import Reference, Segment
 from sst.languages import is_spaced
 
@@ -31,7 +33,9 @@ def error_rate(log: Log, reference: Reference) -> Measures:
     said = _tokens(" ".join(texts), language)
     if not said:
         return {}
-    heard = _tokens(" ".join(track.text for track in log.tracks().values()), language)
+    lines = groupby(covered_units(log, reference), key=lambda unit: unit.line)
+    spoken = (joined((unit.text for unit in units), language) for _, units in lines)
+    heard = _tokens(" ".join(spoken), language)
     errors = np.zeros(len(said))
     for chunk in align(said, heard):
         if chunk.type == "insert":
@@ -75,7 +79,9 @@ def pair_words(log: Log, reference: Reference) -> list[WordPair]:
         for word, end in _words(segment)
         for key in _keys(word, language)
     ]
-    heard = [(key, unit) for unit in log.units() for key in _keys(unit.text, language)]
+    heard = [
+        (key, unit) for unit in covered_units(log, reference) for key in _keys(unit.text, language)
+    ]
     if not said or not heard:
         return []
     pairs = []
