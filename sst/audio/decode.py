@@ -1,19 +1,37 @@
 """Any file or stream that FFmpeg reads, decoded as it arrives."""
 
+import errno
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 import av
+import numpy as np
 from av.container import InputContainer
 
-from sst.audio import SAMPLE_RATE, Samples
+from sst.audio import SAMPLE_RATE, AudioGap, AudioItem, Samples
+from sst.audio.clock import LengthCheck, TrackClock, end_s, length_s
+from sst.audio.conditioning import Conditioner
 from sst.audio.pipe import Pipe, WavHeader, needs_seeking, skip_wav_header, spooled, wav_header
 from sst.audio.resample import PcmDecoder, Resampler, join
-from sst.errors import InputError
+from sst.errors import ConfigError, InputError
+from sst.events import SessionWarning
+from sst.languages import english_name, normalise
 
-__all__ = ["PcmDecoder", "decode", "decode_stream", "duration", "is_url", "load"]
+__all__ = [
+    "AudioChoice",
+    "PcmDecoder",
+    "decode",
+    "decode_stream",
+    "duration",
+    "is_url",
+    "load",
+    "read_media",
+    "read_media_stream",
+]
 
 NETWORK_TIMEOUT_S = 30.0
 
@@ -21,21 +39,30 @@ NETWORK_TIMEOUT_S = 30.0
 _QUICK_START = {"analyzeduration": "300000", "max_probe_packets": "1"}
 # With no protocol allowed, a playlist or concat list can open neither a file nor a URL.
 _SELF_CONTAINED = {"protocol_whitelist": "none"}
-# Formats whose header states the length. For others FFmpeg guesses it from the bit rate.
-_STATE_LENGTH = frozenset({"aiff", "asf", "avi", "caf", "flac", "flv", "matroska", "mov", "wv"})
-_SLACK_S = 0.15  # codec priming and padding
-_SLACK_WITH_VIDEO_S = 1.0  # the last picture may have no duration
 
 
 def is_url(source: str | Path) -> bool:
     return isinstance(source, str) and re.match(r"[A-Za-z][A-Za-z0-9+]+://", source) is not None
 
 
-def decode(source: str | Path) -> Iterator[Samples]:
-    """The audio of a file or URL. A truncated one yields what it has, then raises InputError."""
+@dataclass(frozen=True, kw_only=True)
+class AudioChoice:
+    """Which audio of a recording to use. Tracks and channels count from 1."""
+
+    track: int | None = None
+    channel: int | None = None  # by default, all are mixed
+    languages: Sequence[str] = ()  # without `track`, one tagged with any of these is preferred
+
+
+def read_media(source: str | Path, choice: AudioChoice | None = None) -> Iterator[AudioItem]:
+    """The samples of a file or URL on the container's clock, with its gaps and warnings.
+
+    A truncated file yields what it has, then raises `InputError`.
+    """
+    choice = choice or AudioChoice()
     if is_url(source):
         name = re.sub(r"//[^/]*@", "//", str(source), count=1)  # no password in messages
-        yield from _samples(_open(str(source), name, _QUICK_START), name, None)
+        yield from _items(_open(str(source), name, _QUICK_START), name, choice)
         return
     path = Path(source)
     try:
@@ -44,29 +71,42 @@ def decode(source: str | Path) -> Iterator[Samples]:
         raise InputError(f"cannot read {source}: {error.strerror}") from None
     with file:
         if not path.is_file():
-            yield from decode_stream(file, str(source))
+            yield from read_media_stream(file, str(source), choice)
         elif not path.stat().st_size:
             raise InputError(f"{source} is empty")
         else:
-            yield from _samples(_open_file(path), str(source), wav_header(Pipe(file)))
+            yield from _items(_open_file(path), str(source), choice, wav_header(Pipe(file)))
 
 
-def decode_stream(file: BinaryIO, name: str = "the input") -> Iterator[Samples]:
-    """Like `decode`, for untrusted bytes, seekable or not. Nothing but `file` is opened."""
+def read_media_stream(
+    file: BinaryIO, name: str = "the input", choice: AudioChoice | None = None
+) -> Iterator[AudioItem]:
+    """Like `read_media`, for untrusted bytes, seekable or not. Nothing but `file` is opened."""
+    choice = choice or AudioChoice()
     pipe = Pipe(file)
     if not pipe.peek(1):
         raise InputError(f"{name} is empty")
     wav = wav_header(pipe)
     if hasattr(file, "seekable") and file.seekable():
         file.seek(0)
-        yield from _samples(_open(file, name, _SELF_CONTAINED), name, wav)
+        yield from _items(_open(file, name, _SELF_CONTAINED), name, choice, wav)
     elif needs_seeking(pipe):
         with spooled(pipe, name) as whole:
-            yield from _samples(_open(whole, name, _SELF_CONTAINED), name, None)
+            yield from _items(_open(whole, name, _SELF_CONTAINED), name, choice)
     else:
         pcm = skip_wav_header(pipe, wav) if wav else None
         options = _SELF_CONTAINED | _QUICK_START | (pcm or {})
-        yield from _samples(_open(pipe, name, options, "s16le" if pcm else None), name, wav)
+        yield from _items(_open(pipe, name, options, "s16le" if pcm else None), name, choice, wav)
+
+
+def decode(source: str | Path) -> Iterator[Samples]:
+    """Only the samples of `read_media`, for uses that need no times."""
+    return (item for item in read_media(source) if isinstance(item, np.ndarray))
+
+
+def decode_stream(file: BinaryIO, name: str = "the input") -> Iterator[Samples]:
+    """Only the samples of `read_media_stream`."""
+    return (item for item in read_media_stream(file, name) if isinstance(item, np.ndarray))
 
 
 def load(path: str | Path) -> Samples:
@@ -80,7 +120,7 @@ def duration(source: str | Path) -> float | None:
         if is_url(source) or not Path(source).is_file():
             return None
         with _open_file(Path(source)) as container:
-            return _length_s(container)
+            return length_s(container)
     except (InputError, OSError):
         return None
 
@@ -106,72 +146,113 @@ def _open(
         ) from None
 
 
-def _length_s(container: InputContainer) -> float | None:
-    return container.duration / av.time_base if container.duration else None
+def _items(
+    container: InputContainer, name: str, choice: AudioChoice, wav: WavHeader | None = None
+) -> Iterator[AudioItem]:
+    resampler, conditioner = Resampler(), Conditioner(choice.channel)
+    check, position_s, problem = LengthCheck(container, wav), 0.0, None
 
+    def conditioned(pieces: list[Samples]) -> Iterator[AudioItem]:
+        return (item for piece in pieces for item in conditioner.feed(piece))
 
-class _LengthCheck:
-    """Compares the end of the packets with the length in the header, to notice a truncated file."""
-
-    def __init__(self, container: InputContainer, wav: WavHeader | None) -> None:
-        is_stated = container.format.name.split(",")[0] in _STATE_LENGTH
-        stated_s = wav.duration_s if wav else _length_s(container) if is_stated else None
-        slack_s = _SLACK_WITH_VIDEO_S if container.streams.video else _SLACK_S
-        self._expected_s = (stated_s or 0) - slack_s
-        self._reached_s = 0.0
-
-    def see(self, packet: "av.Packet[av.stream.Stream]") -> None:
-        start = packet.dts if packet.pts is None else packet.pts
-        if start is not None and packet.time_base:
-            end_s = float((start + (packet.duration or 0)) * packet.time_base)
-            self._reached_s = max(self._reached_s, end_s)
-
-    @property
-    def is_truncated(self) -> bool:
-        return self._reached_s < self._expected_s
-
-
-def _samples(container: InputContainer, name: str, wav: WavHeader | None) -> Iterator[Samples]:
-    resampler = Resampler()
-    check = _LengthCheck(container, wav)
-    count = 0
-    problem = None
     with container:
+        track = _chosen_track(container, name, choice)
+        warnings = _track_warnings(container, track, choice)
+        # A live source has no length, and can only end by closing its connection.
+        is_live = is_url(container.name) and (container.size or 0) <= 0
         try:
-            for frame in _frames(container, name, check):
-                if len(samples := resampler.feed(frame)):
-                    count += len(samples)
-                    yield samples
+            for part in _frames(container, track, check):
+                if isinstance(part, av.AudioFrame):
+                    yield from conditioned(resampler.feed(part))
+                    position_s += part.samples / part.sample_rate
+                    while warnings:  # not before there is audio, as the input may yet be refused
+                        yield warnings.pop()
+                else:
+                    yield from conditioned(resampler.flush())
+                    yield from conditioner.flush()
+                    yield part
+                    length = part.samples if isinstance(part, AudioGap) else len(part)
+                    position_s += length / SAMPLE_RATE
         except MemoryError:
             problem = "has a packet that takes too much memory to decode"
         except av.FFmpegError as error:
-            problem = f"is truncated or damaged ({_cause(error)})"
-    if len(samples := resampler.flush()):
-        count += len(samples)
-        yield samples
-    if problem is None and check.is_truncated:
+            if not (is_live and error.errno == errno.EIO):
+                problem = f"is truncated or damaged ({_cause(error)})"
+    yield from conditioned(resampler.flush())
+    yield from conditioner.finish()
+    if problem is None and check.is_truncated and not is_live:
         problem = "is truncated"
     if problem:
-        raise InputError(f"{name} {problem}: its audio breaks off at {count / SAMPLE_RATE:.1f} s")
-    if not count:
+        raise InputError(f"{name} {problem}: its audio breaks off at {position_s:.1f} s")
+    if not position_s:
         raise InputError(f"{name} holds no audio: it is empty or damaged")
 
 
-def _frames(container: InputContainer, name: str, check: _LengthCheck) -> Iterator[av.AudioFrame]:
-    tracks = [track for track in container.streams.audio if track.codec_context is not None]
-    if not tracks:
-        detail = " in a known codec" if container.streams.audio else ""
-        raise InputError(f"{name} has no audio track{detail}")
-    track = next((t for t in tracks if t.disposition & t.disposition.default), tracks[0])
+def _frames(
+    container: InputContainer, track: av.AudioStream, check: LengthCheck
+) -> Iterator[av.AudioFrame | Samples | AudioGap]:
+    """The track's frames, and between them whatever keeps them on the container's clock."""
+    clock, has_audio, damaged_until_s = TrackClock(container), False, None
     for packet in container.demux():
         check.see(packet)
-        if packet.stream.index == track.index:
-            try:
-                yield from track.decode(packet)
-            except MemoryError:
-                raise
-            except av.FFmpegError:
-                continue  # as in any player, one bad packet does not end a broadcast
+        if packet.stream.index != track.index:
+            continue
+        try:
+            frames = track.decode(packet)
+        except MemoryError:
+            raise
+        except av.FFmpegError:  # as in any player, a bad packet does not end a broadcast
+            damaged_until_s = end_s(packet) or damaged_until_s
+            continue
+        for frame in frames:
+            if (filler := clock.before(frame)) is not None:
+                yield filler
+            has_audio, damaged_until_s = True, None
+            yield frame
+    if has_audio and damaged_until_s and (filler := clock.advance_to(damaged_until_s)) is not None:
+        yield filler
+
+
+def _chosen_track(container: InputContainer, name: str, choice: AudioChoice) -> av.AudioStream:
+    tracks = list(container.streams.audio)
+    if not tracks:
+        raise InputError(f"{name} has no audio track")
+    if choice.track is not None:
+        if not 1 <= choice.track <= len(tracks):
+            raise InputError(f"{name} has no audio track {choice.track}: {_listed(tracks)}")
+        tracks = [tracks[choice.track - 1]]
+    if not (tracks := [track for track in tracks if track.codec_context is not None]):
+        raise InputError(f"{name} has no audio track in a known codec")
+    if len(tracks) > 1 and choice.languages:
+        tracks = [track for track in tracks if _language(track) in choice.languages] or tracks
+    return next((t for t in tracks if t.disposition & t.disposition.default), tracks[0])
+
+
+def _track_warnings(
+    container: InputContainer, track: av.AudioStream, choice: AudioChoice
+) -> list[SessionWarning]:
+    """A lone track gets none: many programs tag every recording as English."""
+    tracks = list(container.streams.audio)
+    if len(tracks) == 1 or choice.track or not choice.languages:
+        return []
+    if _language(track) in choice.languages:
+        return []
+    message = (
+        f"No audio track is tagged with the spoken language, so track {tracks.index(track) + 1} "
+        f"is used: {_listed(tracks)}. Choose with --track."
+    )
+    return [SessionWarning(code="track", message=message)]
+
+
+def _listed(tracks: Sequence[av.AudioStream]) -> str:
+    names = (english_name(code) if code else "untagged" for code in map(_language, tracks))
+    return ", ".join(f"track {number} is {name}" for number, name in enumerate(names, start=1))
+
+
+def _language(track: av.AudioStream) -> str | None:
+    with suppress(ConfigError):
+        return normalise(track.language) if track.language else None
+    return None
 
 
 def _cause(error: av.FFmpegError) -> str:

@@ -1,4 +1,4 @@
-"""Audio of any rate, sample format and channel count, turned into mono at 16 kHz."""
+"""Audio of any rate and sample format, turned into floats at 16 kHz, and back into PCM."""
 
 import io
 import wave
@@ -12,8 +12,6 @@ from sst.errors import InputError
 MIN_RATE, MAX_RATE = 4_000, 768_000
 MAX_CHANNELS = 64
 
-_INVERTED_BELOW = -0.8  # correlation with the first channel
-
 
 def check_shape(rate: int, channels: int) -> None:
     """Refuses absurd formats: at 1 Hz, a few bytes would become hours of audio."""
@@ -24,50 +22,36 @@ def check_shape(rate: int, channels: int) -> None:
 
 
 class Resampler:
-    """Converts one stream of frames, whose format may change on the way, as a broadcast's does."""
+    """Converts one stream of frames, whose format may change on the way, as a broadcast's does.
+
+    It returns pieces of shape `[samples, channels]`.
+    """
 
     def __init__(self) -> None:
         self._shape: tuple[str, str, int] | None = None
         self._converter: av.AudioResampler | None = None
-        self._downmix = _Downmix(1)
 
-    def feed(self, frame: av.AudioFrame) -> Samples:
+    def feed(self, frame: av.AudioFrame) -> list[Samples]:
         shape = (frame.format.name, frame.layout.name, frame.sample_rate)
         pieces = []
         if self._converter is None or shape != self._shape:
             check_shape(frame.sample_rate, frame.layout.nb_channels)
-            pieces.append(self.flush())
+            pieces = self.flush()
             # The channels are kept: FFmpeg's own down-mix drops those it takes for a subwoofer's.
             self._converter = av.AudioResampler(format="flt", rate=SAMPLE_RATE, threads=1)
-            self._downmix = _Downmix(frame.layout.nb_channels)
             self._shape = shape
         frame.pts = None
-        return join([*pieces, *map(self._downmix, self._converter.resample(frame))])
+        return [*pieces, *map(_as_array, self._converter.resample(frame))]
 
-    def flush(self) -> Samples:
+    def flush(self) -> list[Samples]:
         """The samples that the filter still holds. Feeding may start afresh afterwards."""
         converter, self._converter = self._converter, None
-        return join([*map(self._downmix, converter.resample(None))] if converter else [])
+        return [*map(_as_array, converter.resample(None))] if converter else []
 
 
-class _Downmix:
-    """The mean of all channels. One with inverted polarity is flipped, or it would cancel."""
-
-    def __init__(self, channels: int) -> None:
-        self._channels = channels
-        self._with_first = np.zeros(channels)
-        self._energy = np.zeros(channels)
-
-    def __call__(self, frame: av.AudioFrame) -> Samples:
-        interleaved = np.asarray(frame.to_ndarray(), np.float32).reshape(-1, self._channels)
-        block: Samples = np.nan_to_num(interleaved, posinf=0, neginf=0)
-        if self._channels == 1:
-            return block[:, 0]
-        self._with_first += (block * block[:, :1]).sum(axis=0)
-        self._energy += (block * block).sum(axis=0)
-        inverted = self._with_first < _INVERTED_BELOW * np.sqrt(self._energy * self._energy[0])
-        mono: Samples = np.where(inverted, -block, block).mean(axis=1)
-        return mono
+def _as_array(frame: av.AudioFrame) -> Samples:
+    values = np.asarray(frame.to_ndarray(), np.float32).reshape(-1, frame.layout.nb_channels)
+    return np.nan_to_num(values, posinf=0, neginf=0)
 
 
 class PcmDecoder:
@@ -94,13 +78,13 @@ class PcmDecoder:
         """What is still held back, less a last odd byte. Feeding may start afresh afterwards."""
         rest, self._pending = self._pending, b""
         pieces = [self._resample(rest)] if len(rest) >= 2 else []
-        return join([*pieces, self._resampler.flush()])
+        return join([*pieces, *(piece[:, 0] for piece in self._resampler.flush())])
 
     def _resample(self, data: bytes) -> Samples:
         values = np.frombuffer(data, "<i2", len(data) // 2).astype(np.int16)
         frame = av.AudioFrame.from_ndarray(values[None], format="s16", layout="mono")
         frame.sample_rate = self._rate
-        return self._resampler.feed(frame)
+        return join([piece[:, 0] for piece in self._resampler.feed(frame)])
 
 
 def to_pcm(samples: Samples) -> bytes:

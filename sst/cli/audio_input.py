@@ -5,6 +5,7 @@ import math
 import os
 import queue
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -13,9 +14,12 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, Self
 
-from sst.audio import SAMPLE_RATE, Samples
+import numpy as np
+
+from sst.audio import SAMPLE_RATE, AudioGap, AudioItem
 from sst.audio.arrivals import Arrivals
-from sst.audio.decode import decode, decode_stream, duration
+from sst.audio.conditioning import condition
+from sst.audio.decode import AudioChoice, duration, read_media, read_media_stream
 from sst.audio.microphone import Microphone
 from sst.audio.pacing import paced
 from sst.errors import InputError
@@ -30,10 +34,10 @@ class AudioReader:
     """Reads on its own thread, so that a silent pipe or network never blocks a stop."""
 
     def __init__(
-        self, chunks: Iterable[Samples], clock: Callable[[], float] = time.monotonic
+        self, chunks: Iterable[AudioItem], clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._chunks = chunks
-        self._queue: queue.Queue[Samples | Exception | None] = queue.Queue(AHEAD_PIECES)
+        self._queue: queue.Queue[AudioItem | Exception | None] = queue.Queue(AHEAD_PIECES)
         self._arrivals = Arrivals(clock)
         self._read_s = self._taken_s = 0.0  # each is written by one thread only
         self._early_s = math.inf  # what is left of the backlog from before the first piece
@@ -55,7 +59,7 @@ class AudioReader:
         if self._early_error:
             raise self._early_error
 
-    def pieces(self, stopped: Callable[[], bool], finish_backlog: bool) -> Iterator[Samples]:
+    def pieces(self, stopped: Callable[[], bool], finish_backlog: bool) -> Iterator[AudioItem]:
         """The audio, until it ends or `stopped()`. The source's error comes after its audio."""
         while not stopped():
             try:
@@ -67,7 +71,7 @@ class AudioReader:
                 return
             if isinstance(item, Exception):
                 raise item
-            self._taken_s += len(item) / SAMPLE_RATE
+            self._taken_s += len(item) / SAMPLE_RATE if isinstance(item, np.ndarray) else 0
             self._early_s = min(self._early_s, self._read_s - self._taken_s)
             yield item
         if finish_backlog:
@@ -77,7 +81,7 @@ class AudioReader:
         self._closed.set()
         self._thread.join(3 * POLL_S)  # a thread blocked on its source ends with the process
 
-    def _backlog(self) -> Iterator[Samples]:
+    def _backlog(self) -> Iterator[AudioItem]:
         while not self._queue.empty():
             item = self._queue.get()
             if item is not None and not isinstance(item, Exception):
@@ -87,6 +91,12 @@ class AudioReader:
         try:
             for chunk in self._chunks:
                 self._started.set()
+                if not isinstance(chunk, np.ndarray):
+                    if isinstance(chunk, AudioGap):  # a live source spent that time too
+                        self._arrivals.note(chunk.samples / SAMPLE_RATE)
+                    if not self._put(chunk):
+                        return
+                    continue
                 self._read_s += len(chunk) / SAMPLE_RATE
                 self._arrivals.note(len(chunk) / SAMPLE_RATE)
                 for start in range(0, len(chunk), PIECE):
@@ -100,7 +110,7 @@ class AudioReader:
         finally:
             self._started.set()
 
-    def _put(self, item: Samples | Exception | None) -> bool:
+    def _put(self, item: AudioItem | Exception | None) -> bool:
         while not self._closed.is_set():
             if self._queue.full():
                 self._arrivals.hold_back()
@@ -119,6 +129,7 @@ class AudioInput:
         self,
         source: str | None,
         realtime: bool,
+        choice: AudioChoice | None = None,
         clock: Callable[[], float] = time.monotonic,
         sleep: Callable[[float], object] = time.sleep,
     ) -> None:
@@ -132,7 +143,9 @@ class AudioInput:
         if source is None:
             self._microphone = Microphone()
         else:
-            self._reader = AudioReader(_standard_input() if source == "-" else decode(source))
+            self._reader = AudioReader(
+                _standard_input(choice) if source == "-" else read_media(source, choice)
+            )
             self._reader.wait_for_audio()
 
     @property
@@ -140,9 +153,9 @@ class AudioInput:
         reader = self._player or self._reader
         return reader.overdue_s if reader else 0.0
 
-    def pieces(self, stopped: Callable[[], bool]) -> Iterator[Samples]:
+    def pieces(self, stopped: Callable[[], bool]) -> Iterator[AudioItem]:
         # The microphone starts only now, so that the first words are not late by the load time.
-        self._reader = self._reader or AudioReader(self._microphone)
+        self._reader = self._reader or AudioReader(condition(self._microphone))
         is_live = self.duration_s is None and not self._realtime
         pieces = self._reader.pieces(stopped, finish_backlog=is_live)
         if self._realtime:  # on a thread of its own, as a speaker waits for nobody
@@ -155,29 +168,30 @@ class AudioInput:
             reader.close()
 
 
-def _standard_input() -> Iterator[Samples]:
+def _standard_input(choice: AudioChoice | None) -> Iterator[AudioItem]:
     if os.isatty(0):
         raise InputError("standard input is a terminal: pipe audio in, name a file, or use --mic")
     # Unbuffered, because Python aborts at exit if a thread is blocked inside `sys.stdin.buffer`.
-    return decode_stream(io.FileIO(0, closefd=False), "standard input")
-
-
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+    return read_media_stream(io.FileIO(0, closefd=False), "standard input", choice)
 
 
 class Interrupt:
-    """Turns the first SIGINT or SIGTERM into a request to stop. The second one aborts."""
+    """Turns SIGINT, SIGTERM or SIGHUP into a request to stop. A second SIGINT or SIGTERM aborts."""
 
     def __init__(self) -> None:
         self.signal: int | None = None
-        self._previous: list[Any] = []
+        self._previous: dict[int, Any] = {}
+        self._terminals = [fd for fd in (1, 2) if os.isatty(fd)]
 
     def __enter__(self) -> Self:
-        self._previous = [signal.signal(number, self._note) for number in _SIGNALS]
+        for number in (signal.SIGINT, signal.SIGTERM):
+            self._previous[number] = signal.signal(number, self._note)
+        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+            self._previous[signal.SIGHUP] = signal.signal(signal.SIGHUP, self._note_hangup)
         return self
 
     def __exit__(self, *_: object) -> None:
-        for number, handler in zip(_SIGNALS, self._previous, strict=True):
+        for number, handler in self._previous.items():
             signal.signal(number, handler)
 
     def requested(self) -> bool:
@@ -187,3 +201,10 @@ class Interrupt:
         if self.requested():
             raise KeyboardInterrupt
         self.signal = number
+
+    def _note_hangup(self, number: int, _: FrameType | None) -> None:
+        """The terminal is gone, and writing to it would fail. The shell may repeat this signal."""
+        self.signal = self.signal or number
+        with Path(os.devnull).open("wb") as nowhere:
+            for fd in self._terminals:
+                os.dup2(nowhere.fileno(), fd)

@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from typing import TYPE_CHECKING, NamedTuple, Self, TextIO
 
 from rich.console import Console, Group, RenderableType
@@ -15,10 +15,10 @@ from rich.table import Table
 from rich.text import Text
 
 from sst.captions.lines import Line, OpenLines
+from sst.cli.output import ResultFile
 from sst.cli.writers import (
     ExportWriter,
     JsonLinesWriter,
-    RttmWriter,
     TranscriptWriter,
     Writer,
     introduction,
@@ -125,7 +125,7 @@ def _on_stderr(
     total: float, describe: Callable[[float], str], results: TextIO
 ) -> Iterator[Advance]:
     # Only when the results go to a file can none of them land in the middle of the bar.
-    if not (can_redraw(sys.stderr) and stat.S_ISREG(os.fstat(results.fileno()).st_mode)):
+    if not (can_redraw(sys.stderr) and _is_file(results)):
         yield _EveryTenth(total, describe)
         return
     columns = (BarColumn(), TaskProgressColumn(), "{task.description}", TimeRemainingColumn())
@@ -135,6 +135,10 @@ def _on_stderr(
     ) as bar:
         task = bar.add_task("", total=total)
         yield lambda done: bar.update(task, completed=done, description=describe(done))
+
+
+def _is_file(out: TextIO) -> bool:
+    return isinstance(out, ResultFile) or stat.S_ISREG(os.fstat(out.fileno()).st_mode)
 
 
 class _EveryTenth:
@@ -186,8 +190,7 @@ def open_view(
     writers: dict[str, Writer] = {
         "text": TranscriptWriter(out, source, targets),
         "jsonl": JsonLinesWriter(out),
-        "rttm": RttmWriter(out, audio.title),
     }
     writer = writers.get(form) or ExportWriter(out, form, lang, title=audio.title)
-    with audio_progress(audio.duration_s, out) as advance:
+    with closing(writer), audio_progress(audio.duration_s, out) as advance:
         yield View(writer.write, advance)

@@ -18,6 +18,7 @@ PIPE_CLOSED = 141
 COMMANDS = {
     "translate": "transcribe and translate speech as it is spoken",
     "translate-text": "translate text, fed a word at a time",
+    "export": "turn a saved log into subtitles, text or a Word document",
     "glossary": "show what is read from a glossary file, and what is skipped",
     "serve": "run the HTTP server and its web page",
     "models": "list the models, and download them for use without a network",

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -50,6 +50,18 @@ def languages_from(args: Namespace) -> tuple[str, list[str]]:
     if source in targets:
         raise ConfigError(f"--from and --to both name {english_name(source)}")
     return source, targets
+
+
+def add_audio_choice_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--track", type=_position, metavar="N", help="audio track (default: by its language tag)")
+    add("--channel", type=_position, metavar="N", help="use only this channel; 1 is the left")
+
+
+def _position(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
 
 
 def add_glossary_option(parser: ArgumentParser) -> None:

@@ -2,11 +2,12 @@
 
 import io
 import os
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, cast
 
 from sst.errors import InputError
 
@@ -32,6 +33,70 @@ def check_output(name: str | None, inputs: Iterable[str | None]) -> None:
                 raise InputError(f"cannot write {name}: it is also an input")
 
 
+class ResultFile(io.TextIOBase):
+    """The file of `-o`. An old one stays untouched until `has_result` is set."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path.resolve()
+        self._held: list[str] = []
+        self._file: TextIO | None = None
+        self._is_written = False
+        self.has_result = not path.exists()
+
+    def write(self, text: str) -> int:
+        self._held.append(text)
+        return len(text)
+
+    def flush(self) -> None:
+        if self.has_result and self._held:
+            self._file = self._file or self._path.open("w", encoding="utf-8")
+            held, self._held, self._is_written = self._held, [], True
+            self._file.writelines(held)
+            self._file.flush()
+
+    def replace(self, content: bytes) -> None:
+        """Replaces the whole file in one step, so that a crash leaves the old or the new."""
+        if not self.has_result:
+            return
+        self._is_written = True
+        if not os.access(self._path.parent, os.W_OK):
+            self._path.write_bytes(content)
+            return
+        partial = self._path.with_name(f".{self._path.name}.partial")
+        try:
+            with partial.open("wb") as file:
+                if self._path.exists():
+                    shutil.copymode(self._path, partial)
+                file.write(content)
+            partial.replace(self._path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        if not self._is_written:
+            self.write("")  # an empty result is a result too
+        try:
+            super().close()  # this flushes
+        finally:
+            if self._file:
+                self._file.close()
+
+
+def mark_result(out: TextIO) -> None:
+    """From now on there is something worth replacing an old file with."""
+    if isinstance(out, ResultFile):
+        out.has_result = True
+
+
+def write_whole(out: TextIO, content: str | bytes) -> None:
+    if isinstance(out, ResultFile):
+        out.replace(content.encode(errors="replace") if isinstance(content, str) else content)
+    elif isinstance(content, str):
+        out.write(content)
+    else:
+        out.buffer.write(content)
+
+
 @contextmanager
 def open_output(name: str | None) -> Iterator[TextIO]:
     """Files and pipes get UTF-8, whatever the locale."""
@@ -42,9 +107,12 @@ def open_output(name: str | None) -> Iterator[TextIO]:
                 encoding = None if sys.stdout.isatty() else "utf-8"
                 sys.stdout.reconfigure(encoding=encoding, errors="replace")
             yield sys.stdout
-        else:
-            with Path(str(name)).open("w", encoding="utf-8") as file:
+        elif (path := Path(str(name))).exists() and not path.is_file():  # a pipe or a device
+            with path.open("w", encoding="utf-8") as file:
                 yield file
+        else:
+            with ResultFile(path) as result:
+                yield cast(TextIO, result)
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -1,11 +1,12 @@
 """`sst translate`: speech from a file, a URL, a pipe or the microphone."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING
 
 from sst.cli.options import (
+    add_audio_choice_options,
     add_format_option,
     add_glossary_option,
     add_language_options,
@@ -15,14 +16,17 @@ from sst.cli.options import (
     languages_from,
     settings_from,
 )
+from sst.cli.output import check_output, mark_result, open_output
 from sst.errors import ConfigError, InputError, ModelError, SstError
-from sst.events import Event, SessionEnd
+from sst.events import Event, SessionEnd, SessionWarning, Source
 from sst.languages import parse_between
 
 if TYPE_CHECKING:  # `--help` loads no runtime
-    from sst.audio import Samples
     from sst.cascade import Session
-    from sst.cli.display import View
+    from sst.cli.audio_input import AudioInput
+
+# Warnings that explain why audio gave no words, which is then an error.
+_EXPLAIN_SILENCE = ("channels", "faint")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,6 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--between", metavar="LANG,LANG", help="a conversation: each is translated into the other"
     )
+    add_audio_choice_options(parser)
     add_glossary_option(parser)
     add_format_option(parser, "srt", "vtt", "docx", "rttm")
     parser.add_argument(
@@ -52,9 +57,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    from sst.audio.decode import AudioChoice
     from sst.cli.audio_input import AudioInput, Interrupt
     from sst.cli.display import open_view
-    from sst.cli.output import check_output, open_output
     from sst.cli.writers import check_export
 
     source, targets = _languages(args)
@@ -65,7 +70,12 @@ def run(args: Namespace) -> int:
     check_output(args.output, [args.input, args.config, args.glossary])
     lang = check_export(args.format, args.lang, languages, args.output)
     glossary = glossary_from(args, languages)
-    with closing(AudioInput(args.input, args.realtime)) as audio:
+    if args.mic and (args.track or args.channel):
+        raise ConfigError("--track and --channel are for a file or stream: --mic records in mono")
+    choice = AudioChoice(
+        track=args.track, channel=args.channel, languages=[source] if source else targets
+    )
+    with closing(AudioInput(args.input, args.realtime, choice)) as audio:
         from sst.cascade import Pipeline
 
         if source:
@@ -74,11 +84,16 @@ def run(args: Namespace) -> int:
             pipeline = Pipeline(between=targets, glossary=glossary, settings=settings)
         session = pipeline.session(tentative=args.tentative)
         with (
+            Interrupt() as interrupt,
             open_output(args.output) as out,
             open_view(out, args.format, source, targets, audio, lang) as view,
-            Interrupt() as interrupt,
         ):
-            _translate(session, audio.pieces(interrupt.requested), view, lambda: audio.overdue_s)
+            for event in _events(session, audio, interrupt.requested, view.advance):
+                if isinstance(event, Source):
+                    mark_result(out)
+                view.write(event)
+            if not interrupt.requested():
+                mark_result(out)
     # A microphone has no end, so stopping it leaves nothing undone.
     return 0 if interrupt.signal is None or args.mic else 128 + interrupt.signal
 
@@ -94,32 +109,38 @@ def _languages(args: Namespace) -> tuple[str | None, list[str]]:
     return None, list(parse_between(args.between))
 
 
-def _translate(
+def _events(
     session: "Session",
-    audio: "Iterable[Samples]",
-    view: "View",
-    overdue_s: Callable[[], float],
-) -> None:
+    audio: "AudioInput",
+    stopped: Callable[[], bool],
+    advance: Callable[[float], None],
+) -> Iterator[Event]:
     """If the audio breaks off, its last words are still delivered before the error is raised."""
-    from sst.audio import SAMPLE_RATE
+    from sst.audio import SAMPLE_RATE, AudioGap
+    from sst.cli.writers import report_warning
 
-    consumed = 0
+    position, has_words, cause = 0, False, ""
     try:
-        for piece in audio:
-            _show(session.stream(piece, overdue_s()), view)
-            consumed += len(piece)
-            view.advance(consumed / SAMPLE_RATE)
+        for item in audio.pieces(stopped):
+            if isinstance(item, SessionWarning):
+                cause = item.message if item.code in _EXPLAIN_SILENCE else cause
+                report_warning(item)
+                continue
+            if isinstance(item, AudioGap):
+                events, length = iter(session.gap(item.samples)), item.samples
+            else:
+                events, length = session.stream(item, audio.overdue_s), len(item)
+            for event in events:
+                has_words |= isinstance(event, Source)
+                yield event
+            position += length
+            advance(position / SAMPLE_RATE)
     except SstError as error:
-        _show(
-            session.finish("ended" if isinstance(error, InputError) else "error", str(error)), view
-        )
+        yield from session.finish("ended" if isinstance(error, InputError) else "error", str(error))
         raise
     *_, end = last = session.finish()
-    _show(last, view)
+    yield from last
     if isinstance(end, SessionEnd) and end.reason == "error":
         raise ModelError(end.message)
-
-
-def _show(events: Iterable[Event], view: "View") -> None:
-    for event in events:
-        view.write(event)
+    if cause and not has_words and not any(isinstance(event, Source) for event in last):
+        raise InputError(f"no words were recognised. {cause}")

@@ -1,21 +1,27 @@
 """Results for files and pipes. Each piece is flushed, since someone may be waiting for it."""
 
 import sys
+import time
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Protocol, TextIO
 
-from sst.captions.lines import Line, OpenLines
+from sst.captions.lines import Line, OpenLines, lines_of
 from sst.captions.rttm import as_rttm
-from sst.captions.talk import chosen_language
+from sst.captions.talk import SessionText, chosen_language
+from sst.cli.output import ResultFile, write_whole
 from sst.errors import ConfigError
-from sst.events import Event, Name, SessionEnd, SessionWarning, Tentative
+from sst.events import Event, LineEnd, Name, SessionWarning, Tentative
 
 EXPORTS = ("srt", "vtt", "docx")
+_SAVING_SHARE = 0.02  # of the time, at most, goes into rewriting an unfinished export
 
 
 class Writer(Protocol):
     def write(self, event: Event) -> None: ...
+
+    def close(self) -> None:
+        """Writes what is still held, also after a crash."""
 
 
 class JsonLinesWriter:
@@ -24,6 +30,9 @@ class JsonLinesWriter:
 
     def write(self, event: Event) -> None:
         print(event.to_json(), file=self._out, flush=True)
+
+    def close(self) -> None:
+        self._out.flush()
 
 
 class TranscriptWriter:
@@ -40,60 +49,69 @@ class TranscriptWriter:
         if isinstance(event, Name) and event.speaker in self._lines.finished_slots:
             print(introduction(event), end="\n\n" if self._targets else "\n", file=self._out)
         for line in self._lines.add(event):
-            spoken = self._source or line.lang
-            text = line.credited(spoken)
-            if self._targets:
-                languages = dict.fromkeys([spoken, *self._targets])
-                text = "".join(f"[{lang}] {line.credited(lang)}\n" for lang in languages)
-            print(text, file=self._out, flush=True)
+            self._print(line)
 
+    def close(self) -> None:
+        for line in self._lines.current():
+            if line.source:
+                self._print(line)
 
-class RttmWriter:
-    """Writes the speakers' turns at the end, when every name is known."""
-
-    def __init__(self, out: TextIO, recording: str) -> None:
-        self._out, self._recording = out, recording
-        self._lines = OpenLines()
-        self._finished: list[Line] = []
-
-    def write(self, event: Event) -> None:
-        report_warning(event)
-        self._finished += self._lines.add(event)
-        if isinstance(event, SessionEnd):
-            self._out.writelines(as_rttm(map(self._lines.named, self._finished), self._recording))
+    def _print(self, line: Line) -> None:
+        spoken = self._source or line.lang
+        text = line.credited(spoken)
+        if self._targets:
+            languages = dict.fromkeys([spoken, *self._targets])
+            text = "".join(f"[{lang}] {line.credited(lang)}\n" for lang in languages)
+        print(text, file=self._out, flush=True)
 
 
 class ExportWriter:
-    """One of `EXPORTS`. It writes at the end, when every name is known."""
+    """A format that is made from the whole session, since a late name changes earlier lines.
+
+    A file is also rewritten as lines end, so that a crash leaves the words so far.
+    """
 
     def __init__(self, out: TextIO, form: str, lang: str | None, title: str) -> None:
         self._out, self._form, self._lang, self._title = out, form, lang, title
         self._events: list[Event] = []
+        self._next_save = 0.0
 
     def write(self, event: Event) -> None:
         report_warning(event)
         if not isinstance(event, Tentative):
             self._events.append(event)
-        if isinstance(event, SessionEnd):
-            self._export()
+        is_due = isinstance(event, LineEnd) and time.monotonic() >= self._next_save
+        if is_due and isinstance(self._out, ResultFile):
+            started = time.monotonic()
+            self.close()
+            self._next_save = started + (time.monotonic() - started) / _SAVING_SHARE
 
-    def _export(self) -> None:
-        if self._form == "docx":
-            from sst.captions.document import as_docx
+    def close(self) -> None:
+        write_whole(self._out, render(self._events, self._form, self._lang, self._title))
 
-            self._out.buffer.write(as_docx(self._events, self._lang, self._title))
-        else:
-            from sst.captions.subtitles import as_srt, as_vtt
 
-            render = as_srt if self._form == "srt" else as_vtt
-            self._out.writelines(render(self._events, self._lang))
+def render(events: Sequence[Event], form: str, lang: str | None, title: str) -> str | bytes:
+    """A whole session as `srt`, `vtt`, `docx`, `rttm` or `txt`."""
+    if form == "docx":
+        from sst.captions.document import as_docx
+
+        return as_docx(events, lang, title)
+    if form == "rttm":
+        return "".join(as_rttm(lines_of(events), title))
+    if form == "txt":
+        from sst.server.transcript import as_text
+
+        return "".join(as_text(events, [lang] if lang else SessionText.of(events).languages))
+    from sst.captions.subtitles import as_srt, as_vtt
+
+    return "".join((as_srt if form == "srt" else as_vtt)(events, lang))
 
 
 def check_export(
     form: str, lang: str | None, languages: Iterable[str | None], output: str | None
 ) -> str | None:
     """Checks the export options before the work starts, and returns the code of `lang`."""
-    if lang and form not in EXPORTS:
+    if lang and form not in (*EXPORTS, "txt"):
         raise ConfigError(f"--lang needs --format {'|'.join(EXPORTS)}")
     if form == "docx" and output in (None, "-") and sys.stdout.isatty():
         raise ConfigError("a Word document is not for the terminal: add -o FILE.docx")

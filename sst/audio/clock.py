@@ -1,0 +1,78 @@
+"""A container's timestamps: where its audio starts, where some is missing, and where it ends."""
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from sst.audio import SAMPLE_RATE, AudioGap, Samples
+from sst.audio.pipe import WavHeader
+
+_TOLERANCE_S = 0.1  # above codec delays and the jitter of recorders' timestamps
+_LEAST_PACKET_S = 0.008  # a smaller step between timestamps is rounding, and no lost packet
+_MOST_SILENCE_S = 60  # a later start is a gap, which costs nothing however long it is
+_RESET_S = 3600  # a longer jump is a new clock, as where two broadcasts are joined
+# Formats whose header states the length. For others FFmpeg guesses it from the bit rate.
+_STATE_LENGTH = frozenset({"aiff", "asf", "avi", "caf", "flac", "flv", "matroska", "mov", "wv"})
+_SLACK_S = 0.15  # codec priming and padding
+_SLACK_WITH_VIDEO_S = 1.0  # the last picture may have no duration
+
+
+class TrackClock:
+    """Keeps the count of samples in step with the timestamps of a track's frames."""
+
+    def __init__(self, container: InputContainer) -> None:
+        start = container.start_time
+        # When the next frame is due, by the samples so far, and by the last frame's timestamp.
+        self._due_s = None if start is None else start / av.time_base
+        self._last_end_s: float | None = None
+        self._has_lost = False
+
+    def before(self, frame: av.AudioFrame) -> Samples | AudioGap | None:
+        """What belongs before `frame`: a gap for lost packets, or silence for a late start."""
+        filler = None if frame.time is None else self.advance_to(frame.time)
+        if self._due_s is not None and frame.sample_rate:
+            length_s = frame.samples / frame.sample_rate
+            self._due_s += length_s
+            self._last_end_s = self._due_s if frame.time is None else frame.time + length_s
+        return filler
+
+    def advance_to(self, time_s: float) -> Samples | AudioGap | None:
+        step_s = 0.0 if self._last_end_s is None else time_s - self._last_end_s
+        if self._due_s is None or step_s < -_TOLERANCE_S or abs(time_s - self._due_s) > _RESET_S:
+            self._due_s = time_s
+        self._has_lost |= step_s > _LEAST_PACKET_S
+        if (missing_s := time_s - self._due_s) < _TOLERANCE_S:
+            return None
+        is_gap = self._has_lost or missing_s > _MOST_SILENCE_S  # else a late start, or drift
+        self._due_s, self._has_lost = time_s, False
+        samples = round(missing_s * SAMPLE_RATE)
+        return AudioGap(samples) if is_gap else np.zeros(samples, np.float32)
+
+
+def end_s(packet: "av.Packet[av.stream.Stream]") -> float | None:
+    start = packet.dts if packet.pts is None else packet.pts
+    if start is None or not packet.time_base:
+        return None
+    return float((start + (packet.duration or 0)) * packet.time_base)
+
+
+def length_s(container: InputContainer) -> float | None:
+    return container.duration / av.time_base if container.duration else None
+
+
+class LengthCheck:
+    """Compares the end of the packets with the length in the header, to notice a truncated file."""
+
+    def __init__(self, container: InputContainer, wav: WavHeader | None) -> None:
+        is_stated = container.format.name.split(",")[0] in _STATE_LENGTH
+        stated_s = wav.duration_s if wav else length_s(container) if is_stated else None
+        slack_s = _SLACK_WITH_VIDEO_S if container.streams.video else _SLACK_S
+        self._expected_s = (stated_s or 0) - slack_s
+        self._reached_s = 0.0
+
+    def see(self, packet: "av.Packet[av.stream.Stream]") -> None:
+        self._reached_s = max(self._reached_s, end_s(packet) or 0)
+
+    @property
+    def is_truncated(self) -> bool:
+        return self._reached_s < self._expected_s
