@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from sst.errors import ConfigError
 
-_UNSPACED = frozenset({"zh", "ja", "th", "lo", "km", "my"})
+_UNSPACED = frozenset({"zh", "ja"})
 # Models know Filipino as Tagalog, and Norwegian Bokmål as Norwegian.
 _MODEL_CODES = {"fil": "tl", "nb": "no"}
 

@@ -16,22 +16,10 @@ from sst.audio import SAMPLE_RATE, AudioGap, AudioItem, Samples
 from sst.audio.clock import LengthCheck, TrackClock, end_s, length_s
 from sst.audio.conditioning import Conditioner
 from sst.audio.pipe import Pipe, WavHeader, needs_seeking, skip_wav_header, spooled, wav_header
-from sst.audio.resample import PcmDecoder, Resampler, join
+from sst.audio.resample import Resampler, join
 from sst.errors import ConfigError, InputError
 from sst.events import SessionWarning
 from sst.languages import english_name, normalise
-
-__all__ = [
-    "AudioChoice",
-    "PcmDecoder",
-    "decode",
-    "decode_stream",
-    "duration",
-    "is_url",
-    "load",
-    "read_media",
-    "read_media_stream",
-]
 
 NETWORK_TIMEOUT_S = 30.0
 

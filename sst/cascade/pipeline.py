@@ -21,7 +21,7 @@ from sst.cascade.language import LanguageCheck
 from sst.cascade.lines import Lines
 from sst.cascade.outage import OutageDriver
 from sst.cascade.resume import Replay, Resume
-from sst.cascade.session import Session
+from sst.cascade.session import Session, checked_samples
 from sst.cascade.translators import Translators
 from sst.config import Settings
 from sst.diar.stream import Speakers
@@ -104,18 +104,27 @@ class Pipeline:
         *,
         realtime: bool = False,
         tentative: bool = False,
+        track: int | None = None,
+        channel: int | None = None,
     ) -> Iterator[Event]:
-        """A whole session for a file, a URL or samples.
+        """A whole session for a file, a URL or samples. `track` and `channel` count from 1.
 
         If a file breaks off, its last words are delivered before the error is raised.
         """
-        from sst.audio.decode import decode
+        from sst.audio.conditioning import condition
+        from sst.audio.decode import AudioChoice, read_media
 
-        chunks = decode(fspath(audio)) if isinstance(audio, str | PathLike) else iter([audio])
+        if isinstance(audio, str | PathLike):
+            choice = AudioChoice(track=track, channel=channel, languages=list(self._translators))
+            chunks = read_media(fspath(audio), choice)
+        elif track is None and channel is None:
+            chunks = condition([checked_samples(audio)])
+        else:
+            raise ConfigError("`track` and `channel` are for a file or a URL")
         session, has_begun = self.session(tentative=tentative), False
         try:
             for chunk in paced(chunks) if realtime else chunks:
-                for event in session.stream(chunk):
+                for event in session.take(chunk):
                     has_begun = True
                     yield event
         except InputError as error:

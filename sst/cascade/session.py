@@ -8,13 +8,13 @@ from itertools import chain
 import numpy as np
 
 from sst.assist.glossary import Glossary
-from sst.audio import SAMPLE_RATE, Samples
+from sst.audio import SAMPLE_RATE, AudioGap, AudioItem, Samples
 from sst.cascade.driver import Driver
 from sst.cascade.flow import Break, Flow
 from sst.cascade.outage import UNFINISHED
 from sst.cascade.resume import Resume
 from sst.errors import InputError
-from sst.events import Event, SessionEnd, SessionEndReason, Tentative
+from sst.events import Event, SessionEnd, SessionEndReason, SessionWarning, Tentative
 
 
 class Session:
@@ -76,7 +76,7 @@ class Session:
 
     def stream(self, samples: Samples, overdue_s: float = 0.0) -> Iterator[Event]:
         """As `feed`, but each event as soon as it is decided. Read it to its end."""
-        samples = _checked(samples)
+        samples = np.clip(checked_samples(samples), -1, 1)
         yield from self.start()
         if self._first_audio is None and len(samples):
             self._first_audio = time.monotonic()
@@ -89,6 +89,15 @@ class Session:
             *self.start(),
             *self._stamped(self._driver.feed(Break("interrupted", lost=samples))),
         ]
+
+    def take(self, item: AudioItem, overdue_s: float = 0.0) -> Iterator[Event]:
+        """Like `stream`, for anything that a decoder yields: samples, a gap or a warning."""
+        if isinstance(item, AudioGap):
+            yield from self.gap(item.samples)
+        elif isinstance(item, SessionWarning):
+            yield from (*self.start(), *self._stamped([item]))
+        else:
+            yield from self.stream(item, overdue_s)
 
     def pause(self) -> list[Event]:
         """No audio will come for a while: give the last words now, and end their line."""
@@ -134,7 +143,7 @@ class Session:
         self._settled = max(self._settled, self._flow.settled)
 
 
-def _checked(samples: Samples) -> Samples:
+def checked_samples(samples: Samples) -> Samples:
     array = np.asarray(samples)
     if array.ndim != 1:
         raise InputError(f"samples must be mono, in one dimension, not of shape {array.shape}")
@@ -142,4 +151,4 @@ def _checked(samples: Samples) -> Samples:
         raise InputError(f"samples must be floats from -1 to 1, not {array.dtype}")
     if not np.isfinite(array).all():
         raise InputError("samples hold NaN or infinity")
-    return np.asarray(np.clip(array, -1, 1), np.float32)
+    return np.asarray(array, np.float32)

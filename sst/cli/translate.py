@@ -117,23 +117,17 @@ def _events(
 ) -> Iterator[Event]:
     """If the audio breaks off, its last words are still delivered before the error is raised."""
     from sst.audio import SAMPLE_RATE, AudioGap
-    from sst.cli.writers import report_warning
 
     position, has_words, cause = 0, False, ""
     try:
         for item in audio.pieces(stopped):
             if isinstance(item, SessionWarning):
                 cause = item.message if item.code in _EXPLAIN_SILENCE else cause
-                report_warning(item)
-                continue
-            if isinstance(item, AudioGap):
-                events, length = iter(session.gap(item.samples)), item.samples
             else:
-                events, length = session.stream(item, audio.overdue_s), len(item)
-            for event in events:
+                position += item.samples if isinstance(item, AudioGap) else len(item)
+            for event in session.take(item, audio.overdue_s):
                 has_words |= isinstance(event, Source)
                 yield event
-            position += length
             advance(position / SAMPLE_RATE)
     except SstError as error:
         yield from session.finish("ended" if isinstance(error, InputError) else "error", str(error))

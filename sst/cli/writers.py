@@ -8,7 +8,7 @@ from typing import Protocol, TextIO
 
 from sst.captions.lines import Line, OpenLines, lines_of
 from sst.captions.rttm import as_rttm
-from sst.captions.talk import SessionText, chosen_language
+from sst.captions.talk import as_text, chosen_language
 from sst.cli.output import ResultFile, write_whole
 from sst.errors import ConfigError
 from sst.events import Event, LineEnd, Name, SessionWarning, Tentative
@@ -42,7 +42,7 @@ class TranscriptWriter:
         self._out = out
         self._source = source
         self._targets = targets
-        self._lines = OpenLines()
+        self._lines = OpenLines(with_notes=True)
 
     def write(self, event: Event) -> None:
         report_warning(event)
@@ -59,7 +59,9 @@ class TranscriptWriter:
     def _print(self, line: Line) -> None:
         spoken = self._source or line.lang
         text = line.credited(spoken)
-        if self._targets:
+        if line.note:
+            text = line.note + "\n" * bool(self._targets)
+        elif self._targets:
             languages = dict.fromkeys([spoken, *self._targets])
             text = "".join(f"[{lang}] {line.credited(lang)}\n" for lang in languages)
         print(text, file=self._out, flush=True)
@@ -99,9 +101,7 @@ def render(events: Sequence[Event], form: str, lang: str | None, title: str) -> 
     if form == "rttm":
         return "".join(as_rttm(lines_of(events), title))
     if form == "txt":
-        from sst.server.transcript import as_text
-
-        return "".join(as_text(events, [lang] if lang else SessionText.of(events).languages))
+        return "".join(as_text(events, [lang] if lang else ()))
     from sst.captions.subtitles import as_srt, as_vtt
 
     return "".join((as_srt if form == "srt" else as_vtt)(events, lang))

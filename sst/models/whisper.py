@@ -126,7 +126,7 @@ LOOKAHEAD_FRAMES = 32
 YOUNG_FRAMES = 120
 CUT_MARGIN_FRAMES = 1  # a window that rolls starts this far before a word
 FOCUS_EDGES = (0, 4, 8, 14, 22, 32, 48)
-_WHISPER_CODES = {"jv": "jw", "nb": "no"}
+_WHISPER_CODES = {"jv": "jw"}
 
 
 class WhisperModel:

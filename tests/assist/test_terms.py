@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sst.assist.glossary import Glossary
 from sst.assist.terms import LineTerms, Terms
 from sst.languages import is_spaced
-from sst.stable.units import split_units
+from sst.stable.vocabulary import split_units
 from tests.assist.cueing import cues_of
 
 

@@ -85,7 +85,8 @@ class Room:
         return [{**event, "wall_s": None} for event in self.events()]
 
     def words(self, lang="en"):
-        return re.findall(r"\w+", self.transcript(format="txt", lang=lang).text.lower())
+        text = self.transcript(format="txt", lang=lang).text
+        return re.findall(r"\w+", re.sub(r"\[.*?\]", "", text).lower())  # less the notes
 
     @contextmanager
     def follow(self, headers=None, **params):

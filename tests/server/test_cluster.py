@@ -158,4 +158,6 @@ def test_the_page_carries_on_without_its_gateway(cluster, page, fate):
 
     stored = cluster.front.get(f"/v1/sessions/{session}/transcript?format=txt&lang=en").text
     shown = page.locator("#lines .line:visible [lang=en]").all_text_contents()
-    assert [text.strip() for text in shown if text] == stored.splitlines()
+    assert [text.strip() for text in shown if text] == stored.replace(
+        " [cut short]", ""
+    ).splitlines()

@@ -4,7 +4,7 @@ import asyncio
 import io
 import re
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator
 from contextlib import aclosing, suppress
 from itertools import chain, islice
 from typing import Annotated, Literal
@@ -14,10 +14,9 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from starlette.responses import StreamingResponse
 
 from sst.captions.lines import lines_of
-from sst.captions.plain import one_row
 from sst.captions.rttm import as_rttm
 from sst.captions.subtitles import as_srt, as_vtt
-from sst.captions.talk import chosen_language
+from sst.captions.talk import as_text, chosen_language
 from sst.events import Event, Source, Target
 from sst.server.http.errors import stopping
 from sst.server.routes.dependencies import MAX_NUMBER, AllSessions, PublicUrl, Readable
@@ -135,7 +134,7 @@ def download_transcript(
         case "jsonl":
             rows = _as_jsonl(events, chosen)
         case "txt":
-            rows = _as_text(events, [chosen] if chosen else record.languages)
+            rows = as_text(events, [chosen] if chosen else record.languages)
         case "srt":
             rows = as_srt(events, chosen)
         case "vtt":
@@ -166,13 +165,3 @@ def _as_jsonl(events: Iterable[Event], lang: str | None) -> Iterator[str]:
     for event in events:
         if lang is None or not isinstance(event, Source | Target) or event.lang == lang:
             yield event.to_json() + "\n"
-
-
-def _as_text(events: Iterable[Event], languages: Sequence[str]) -> Iterator[str]:
-    """A row for each line in each language; with several, a blank row parts the lines."""
-    lines = (line for line in lines_of(events) if any(map(line.text, languages)))
-    for index, line in enumerate(lines):
-        if index and len(languages) > 1:
-            yield "\n"
-        spoken_first = sorted(filter(line.text, languages), key=lambda lang: lang != line.lang)
-        yield from (one_row(line.credited(lang)) + "\n" for lang in spoken_first)
