@@ -17,16 +17,18 @@ from sst.evaluation.reference import Segment
 
 LANGUAGES = ("de", "fr", "ja", "zh")
 PAUSE_S = 0.5
+HALT_S = 1.5
+_WORDS_BETWEEN_HALTS = (4, 3, 5)
 
 
-def build(ntrex: Path, out: Path, talks: int, lines: int, every: int) -> None:
-    """`out` appears only once it is complete."""
+def build(ntrex: Path, out: Path, talks: int, lines: int, every: int, halt_s: float = 0) -> None:
+    """`out` appears only once it is complete. With `halt_s`, the voice halts every few words."""
     partial = out.with_name(f".{out.name}.partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir(parents=True)
     chosen = islice(_talks(ntrex, lines, every), talks)
     for number, (rows, voice) in enumerate(zip(chosen, cycle(VOICES)), start=1):
-        _record(rows, voice, partial / f"talk-{number:02}.wav")
+        _record(rows, voice, partial / f"talk-{number:02}.wav", halt_s)
     partial.rename(out)
 
 
@@ -48,10 +50,12 @@ def _talks(ntrex: Path, lines: int, every: int) -> Iterator[list[Segment]]:
         yield talk
 
 
-def _record(rows: Sequence[Segment], voice: str, path: Path) -> None:
+def _record(rows: Sequence[Segment], voice: str, path: Path, halt_s: float) -> None:
     clips, segments, start = [], [], 0.0
     for row in tqdm(rows, desc=f"{path.stem}, {voice}", disable=None):
-        clips.append(speak(row.text or "", voice, PAUSE_S))
+        *phrases, last = _phrases(row.text or "") if halt_s else [row.text or ""]
+        halting = [speak(phrase, voice, halt_s) for phrase in phrases]
+        clips.append(np.concatenate([*halting, speak(last, voice, PAUSE_S)]))
         end = start + len(clips[-1]) / SAMPLE_RATE
         times = {"start": round(start, 3), "end": round(end - PAUSE_S, 3)}
         segments.append(
@@ -61,6 +65,13 @@ def _record(rows: Sequence[Segment], voice: str, path: Path) -> None:
     write_wav(path, np.concatenate(clips))
     about = {"audio": path.name, "language": "en", "duration": round(start, 3), "synthetic": True}
     write_json(path.with_suffix(".json"), about | {"segments": segments})
+
+
+def _phrases(text: str) -> Iterator[str]:
+    """Each is spoken by itself, so its intonation does not show that the sentence goes on."""
+    words, counts = iter(text.split()), cycle(_WORDS_BETWEEN_HALTS)
+    while phrase := " ".join(islice(words, next(counts))):
+        yield phrase
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ from sst.bench import Rows as Rows
 from sst.bench.cost import warm_up
 from sst.bench.harness import Rig
 from sst.bench.peers import Peers
-from sst.bench.talks import Recording
+from sst.bench.talks import Talk
 from sst.errors import InputError
 from sst.evaluation.datasets.folder import Dataset, Layout, read_dataset
 from sst.evaluation.evaluate import Point, choose_feed, evaluate
@@ -26,6 +26,7 @@ Overrides = Mapping[str, Any]
 
 HELD_OUT = 5  # nothing is tuned on the lines of NTREX whose number, from 0, this divides
 STREAMING = ("low", "balanced", "high")
+BASE = {"threads": 1, "asr.model": "openai/whisper-base"}  # unless a part names another size
 UNTUNED = {"asr.adapter": "none", "mt.adapter": "none"}
 
 
@@ -55,7 +56,12 @@ class Workbench:
             return dataset
         return replace(dataset, references=[self._shortest_utterance(dataset)])
 
-    def rig(self, targets: Sequence[str] = ("de",), warm: bool = True) -> Rig:
+    def rig(
+        self,
+        targets: Sequence[str] = ("de",),
+        warm: bool = True,
+        model: str = "openai/whisper-base",
+    ) -> Rig:
         """Outside a trial a process chooses its own threads, whatever this shell has set."""
         environment = {
             k: v for k, v in os.environ.items() if self.is_trial or k != "OMP_NUM_THREADS"
@@ -64,7 +70,7 @@ class Workbench:
             source="en",
             targets=targets,
             logs=self.work,
-            overrides=["threads=1"] * self.is_trial,
+            overrides=[f"asr.model={model}", *["threads=1"] * self.is_trial],
             environment=environment,
             say=lambda progress: print(f"bench: {progress}", file=sys.stderr),
         )
@@ -95,7 +101,7 @@ class Workbench:
     ) -> Rows:
         """As `sst eval` does, on one thread so that two parts can share two cores."""
         chosen = [
-            Point({"run": label}, sst.load_settings(None, {"threads": 1, **overrides}))
+            Point({"run": label}, sst.load_settings(None, {**BASE, **overrides}))
             for label, overrides in points.items()
         ]
         logs = self.work / ("trial/logs" if self.is_trial else "logs") / folder
@@ -121,8 +127,8 @@ class Workbench:
         return replace(reference, segments=moved, audio=path, duration=end - start)
 
 
-def talks_of(references: Sequence[Reference]) -> list[Recording]:
-    return [Recording(load(audio_of(reference)), reference) for reference in references]
+def talks_of(references: Sequence[Reference]) -> list[Talk]:
+    return [Talk(load(audio_of(reference)), reference) for reference in references]
 
 
 def size_of(references: Sequence[Reference]) -> Row:

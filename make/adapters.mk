@@ -19,7 +19,7 @@ TRAIN_ASR = $(BIN)/sst train asr $(CORPUS)/train/speech --credit '$(SPEECH_CREDI
 TRAIN_MT = $(BIN)/sst train mt $(CORPUS)/train/text --credit '$(TEXT_CREDIT)' --out $(TRAINED)/$*
 
 RECIPE_whisper-base = $(TRAIN_ASR) --steps 1600
-RECIPE_whisper-small = $(TRAIN_ASR) --model openai/whisper-small --steps 1200
+RECIPE_whisper-small = $(TRAIN_ASR) --model openai/whisper-small --steps 900
 RECIPE_t5-small-en-de = $(TRAIN_MT) --to de
 RECIPE_t5-small-en-fr = $(TRAIN_MT) --to fr --sentences 8000 --steps 1000
 # Not shipped: the benchmark compares against it.

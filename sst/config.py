@@ -125,7 +125,8 @@ Latency = Annotated[Literal["low", "balanced", "high", "offline"], ANY_CASE]
 
 class EndpointSettings(Section):
     threshold: float = Field(0.5, gt=0, lt=1, description="VAD probability that starts speech")
-    pause_s: float = Field(1.0, ge=0.1, le=5, description="silence that ends any line")
+    pause_s: float = Field(1.0, ge=0.1, le=5, description="silence that ends a finished sentence")
+    hold_s: float = Field(3.0, ge=0.1, le=10, description="silence that ends an unfinished one")
     max_line_s: float = Field(20, ge=2, le=60, description="the last resort for ending a line")
 
 

@@ -16,6 +16,9 @@ from sst.audio.decode import load
 
 SPEECH_CACHE = Path(__file__).parents[1] / ".cache" / "speech"
 
+# So slow a machine gets whisper-base from `auto`, here and in every process that a test starts.
+os.environ["SST_CORE_SPEED"] = "60"
+
 settings.register_profile("repeatable", derandomize=True, deadline=None, max_examples=50)
 settings.load_profile("repeatable")
 

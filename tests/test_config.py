@@ -6,7 +6,7 @@ import pytest
 from sst.config import PRESETS, MtSettings, Settings, load_settings, setting_keys
 from sst.errors import ConfigError
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 
 
 def test_overrides_beat_the_file_which_beats_the_preset(tmp_path):

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from statistics import fmean
 from string import ascii_uppercase
 
 from eval.page import figures, findings, targets
-from eval.parts import PARTS, load, paper, speakers
+from eval.parts import PARTS, hearing, load, paper, speakers
 from eval.results import Result
-from eval.workbench import STREAMING, Row
+from eval.workbench import STREAMING, Row, Rows
 from sst.bench.report import text_templates
 from sst.evaluation.files import write_text
 from sst.evaluation.report.titles import number
@@ -37,6 +38,8 @@ def write_page(results: Mapping[str, Result], docs: Path) -> Path:
         machine=lambda part: machines[results[part]["hardware"]] if part in results else "–",
         streaming=STREAMING,
         paper=paper,
+        hearing=hearing,
+        six_languages=six_languages,
         speakers=speakers,
         models={part: title for part, title in figures.MODELS.items() if rows[part]},
         load=load,
@@ -62,6 +65,11 @@ def ranged(row: Row | None, name: str) -> str:
 
 def ratio(row: Row | None, base: Row | None, name: str) -> str:
     return number(row[name] / base[name] if row and base and base[name] else None)
+
+
+def six_languages(rows: Rows) -> Row:
+    sets = (rows[f"commonvoice-{language}"] for language in hearing.LANGUAGES)
+    return {"error": fmean(row["cer" if "cer" in row else "wer"] for row in sets)}
 
 
 def minutes(row: Row) -> str:

@@ -31,7 +31,7 @@ def marks(rows: Rows, family: str, lag: str, quality: str) -> list[Mark]:
 
 
 def _presets(rows: AllRows) -> str | None:
-    ceiling = rows["ceiling"].get("librispeech-other")
+    ceiling = rows["offline-base"].get("librispeech-other")
     panels = [
         panel
         for panel in (

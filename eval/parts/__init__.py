@@ -8,6 +8,7 @@ from eval.parts import (
     cost,
     cues,
     cues_lag,
+    hearing,
     load,
     paper,
     quality,
@@ -17,7 +18,6 @@ from eval.parts import (
     terms_heard,
     two_way,
 )
-from eval.parts.ceiling import ceiling
 from eval.workbench import Rows, Workbench
 
 
@@ -30,6 +30,10 @@ class Part(NamedTuple):
 # The longest first, so that two workers finish together.
 PARTS = {
     "three-hours": Part(load.three_hours),
+    "live-small": Part(partial(hearing.live, "small")),
+    "offline-small": Part(partial(hearing.offline, "small"), is_ours=False),
+    "live-base": Part(partial(hearing.live, "base")),
+    "offline-base": Part(partial(hearing.offline, "base"), is_ours=False),
     "librispeech": Part(quality.librispeech),
     "ntrex-de": Part(partial(quality.ntrex, "de")),
     "ntrex-fr": Part(partial(quality.ntrex, "fr")),
@@ -40,11 +44,8 @@ PARTS = {
     "paper-asr": Part(paper.recognition),
     "speakers": Part(speakers.labels),
     "long-meeting": Part(speakers.long_meeting),
-    "whisper-small": Part(quality.larger_recogniser),
-    "ceiling": Part(ceiling, is_ours=False),
-    "aishell": Part(quality.aishell),
-    "fleurs": Part(quality.fleurs),
-    "noise": Part(quality.noise),
+    "paused-ntrex": Part(hearing.paused),
+    "noise": Part(hearing.noise),
     "terms": Part(terms.terms),
     "terms-heard": Part(terms_heard.terms_heard),
     "two-way": Part(two_way.two_way),
@@ -58,5 +59,6 @@ PARTS = {
     "load-bleu": Part(load.translation, is_timed=True),
     "viewers": Part(load.viewers, is_timed=True),
     "server": Part(server.server, is_timed=True),
+    "default-server": Part(server.default, is_timed=True),
     "peer": Part(server.peer, is_timed=True, is_ours=False),
 }

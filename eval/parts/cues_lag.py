@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 import sst
-from eval.workbench import Row, Rows, Workbench
+from eval.workbench import BASE, Row, Rows, Workbench
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.resample import PcmDecoder, join
 from sst.audio.synthesis import REPOSITORY, VOICES
@@ -48,7 +48,7 @@ class Item(NamedTuple):
 
 
 def cues_lag(bench: Workbench) -> Rows:
-    pipeline = sst.Pipeline("en", ["de"], settings=sst.load_settings(None, {"threads": 1}))
+    pipeline = sst.Pipeline("en", ["de"], settings=sst.load_settings(None, BASE))
     lags: dict[str, list[float]] = {"number": [], "name": []}
     spoken = dict.fromkeys(lags, 0)
     for voice in VOICES[: 1 if bench.is_trial else 2]:  # the third voice is slow to synthesise

@@ -7,7 +7,7 @@ from eval.parts.quality import spoken_talks
 from eval.workbench import Rows, Workbench, talks_of
 from sst.bench.load import ROUND_MINUTES, at_once, audience, long_session
 from sst.bench.load import sessions as search
-from sst.bench.talks import Recording, excerpts
+from sst.bench.talks import Talk, excerpts
 from sst.evaluation.scoring import score_all
 
 SESSIONS = 6
@@ -37,11 +37,11 @@ def three_hours(bench: Workbench) -> Rows:
     return long_session(bench.rig(), talk, 0.2 if bench.is_trial else MINUTES)
 
 
-def _readers(bench: Workbench) -> list[Recording]:
+def _readers(bench: Workbench) -> list[Talk]:
     return talks_of(bench.speech("librispeech-other").references)
 
 
-def _loaded_and_alone(bench: Workbench, speech: Sequence[Recording]) -> Rows:
+def _loaded_and_alone(bench: Workbench, speech: Sequence[Talk]) -> Rows:
     """The text of a session that is alone does not depend on its pace, so those run flat out."""
     rig, talks = bench.rig(), excerpts(speech, SESSIONS, SECONDS)
     loaded = at_once(rig, talks)

@@ -8,7 +8,7 @@ from sst.bench.clients import run_clients
 from sst.bench.harness import Rig
 from sst.bench.load import run_together
 from sst.bench.peers import whisperlivekit
-from sst.bench.talks import Recording, lag_and_quality, length_s
+from sst.bench.talks import Talk, lag_and_quality, length_s
 
 
 def server(bench: Workbench) -> Rows:
@@ -16,12 +16,17 @@ def server(bench: Workbench) -> Rows:
     return {"transcript": in_turn(bench.rig([]), talks), "cascade": in_turn(bench.rig(), talks)}
 
 
+def default(bench: Workbench) -> Rows:
+    """With the recogniser that `auto` chooses here."""
+    return {"cascade": in_turn(bench.rig(model="auto"), talks_of(bench.live_recordings()))}
+
+
 def peer(bench: Workbench) -> Rows:
     rig, talks = bench.rig(warm=False), talks_of(bench.live_recordings())
     return {"whisperlivekit": whisperlivekit(rig, bench.peers(), talks)}
 
 
-def in_turn(rig: Rig, talks: Sequence[Recording]) -> Row:
+def in_turn(rig: Rig, talks: Sequence[Talk]) -> Row:
     """One session after another, on one server."""
     with rig.serve(len(talks)) as (server, port):
         logs = [run_clients(server, run_together(rig, port, [talk]))[0] for talk in talks]

@@ -12,7 +12,7 @@ from pyannote.core import Annotation, Segment
 
 import sst
 from eval.results import ROOT
-from eval.workbench import Row, Rows, Workbench, audio_of, size_of
+from eval.workbench import BASE, Row, Rows, Workbench, audio_of, size_of
 from sst.audio import Samples
 from sst.audio.decode import load
 from sst.captions.lines import lines_of
@@ -84,7 +84,10 @@ def long_meeting(bench: Workbench) -> Rows:
 
 def _loaded(tracker: str, voices: str) -> tuple["sst.Pipeline", SpeakerEngine]:
     chosen = {"enabled": True, "tracker": tracker, "models": str(_MODELS), "voices": voices}
-    settings, engines = sst.load_settings(None, {"speakers": chosen}), shared_engines("cpu", 1)
+    settings, engines = (
+        sst.load_settings(None, {**BASE, "speakers": chosen}),
+        shared_engines("cpu", 1),
+    )
     pipeline = sst.Pipeline("en", ["de"], settings=settings, engines=engines)
     return pipeline, engines.speakers(settings.speakers)
 

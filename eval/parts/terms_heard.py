@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import jiwer
 
 import sst
-from eval.workbench import Row, Rows, Workbench, audio_of, size_of
+from eval.workbench import BASE, Row, Rows, Workbench, audio_of, size_of
 from sst.assist.glossary import Glossary
 from sst.audio.decode import load
 from sst.evaluation.metrics.transcript import normaliser
@@ -32,7 +32,7 @@ def terms_heard(bench: Workbench) -> Rows:
         "as many others": random.Random(0).sample(unsaid, len(rare)),
         "the rare words among many": [*rare, *unsaid][:_LARGE],
     }
-    pipeline, rows = sst.Pipeline("en", settings=sst.load_settings(None, {"threads": 1})), {}
+    pipeline, rows = sst.Pipeline("en", settings=sst.load_settings(None, BASE)), {}
     for name, terms in glossaries.items():
         glossary, heard = Glossary(tuple({"en": (term,)} for term in terms)), []
         for reference in references:

@@ -7,7 +7,7 @@ from statistics import mean
 
 import numpy as np
 
-from eval.workbench import Rows, Workbench, audio_of
+from eval.workbench import BASE, Rows, Workbench, audio_of
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.decode import load
 from sst.audio.vad import BLOCK, Vad
@@ -30,7 +30,7 @@ def two_way(bench: Workbench) -> Rows:
     """The first German and English FLEURS recordings served to set the rule, and are left out."""
     english = [*bench.speech("fleurs", "en").references[-1:], *bench.live_recordings()]
     german = list(turns_of(bench.speech("fleurs", "de").references[-1:]))
-    settings = load_settings(None, {"threads": 1, "mt.policy": "offline"})
+    settings = load_settings(None, {**BASE, "mt.policy": "offline"})
     pipeline = Pipeline(between=("en", "de"), settings=settings)
     pairs = zip(turns_of(english), german * 3, strict=False)  # each after other turns and gaps
     return {"en-de": judge(pipeline, [turn for pair in pairs for turn in pair])}

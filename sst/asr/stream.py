@@ -6,21 +6,24 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
+import regex
 
 from sst.audio import SAMPLE_RATE, Samples
 from sst.config import AsrSettings
+from sst.models.calibration import Calibration
 from sst.runtime.calls import Calls
 from sst.stable.decoder import AnyDecoder
 from sst.stable.rule import Draft
 from sst.stable.steering import SteeredPrefix, bias_for
-from sst.stable.vocabulary import Vocabulary
+from sst.stable.vocabulary import Vocabulary, is_punctuation
 
 D = TypeVar("D", bound=AnyDecoder)
 Phrases = Callable[[str], Sequence[str]]  # the terms to expect just now, in a language
 
 _OFFLINE_ROLLBACK = 5  # tokens withheld where a full window cuts into speech
 _EASE_PER_S = 1.5
-_CLEAR_MARGIN = 0.5
+_OPEN_NUMBER = regex.compile(r"\d[.,]?$")
+_STOP = regex.compile(r"(?<!\.)\p{Sentence_Terminal}\p{Punctuation}*(?<!\.\.)$")
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,20 @@ class Word:
     lang: str | None = None  # where a session has more than one
 
 
-class SpeechPrefix(SteeredPrefix):
-    """Its input may be noise, so its text never begins with doubtful tokens."""
+def has_words(words: Sequence[Word]) -> bool:
+    """Whether any of them is more than punctuation."""
+    return not all(is_punctuation(word.text) for word in words)
 
-    suspects_noise = False  # if so, the gate alone may not begin the text
+
+def clipped(words: Sequence[Word], end_s: float) -> list[Word]:
+    return [Word(w.text, min(w.start_s, end_s), min(w.end_s, end_s)) for w in words]
+
+
+class SpeechPrefix(SteeredPrefix):
+    """The rule for speech, which may be noise, and may stop in the middle of a number."""
+
+    hears_repeats = True
+    calibration = Calibration()
     _phrases: Sequence[str] = ()
 
     def expect(self, phrases: Sequence[str]) -> None:
@@ -45,12 +58,41 @@ class SpeechPrefix(SteeredPrefix):
             self._phrases = phrases
             self.guide = bias_for(self.vocabulary, tuple(phrases)) if phrases else None
 
+    def pause(self, decoder: AnyDecoder, budget: int) -> Calls[list[int]]:
+        """As `flush`, for a speaker who may go on.
+
+        Unless the gate believes that the sentence is over, what its next word could change stays
+        in `tail`: the last punctuation, and a number that may not be whole.
+        """
+        draft = yield from self._draft(decoder, self._guess, budget, None, True)
+        count = self._believed(draft, len(draft.tokens))
+        del draft.tokens[count:]
+        is_over = _STOP.search(self.vocabulary.text(draft.tokens))
+        if count and not (is_over and draft.deltas[count - 1] >= self.calibration.stop_tau):
+            last = self.vocabulary.pieces(draft.tokens)[-1]
+            is_open = is_punctuation(last.text) or _OPEN_NUMBER.search(last.text)
+            spoken = self.vocabulary.spoken_length(draft.tokens[last.first :])
+            count = last.first if is_open else last.first + spoken
+        return super()._commit(draft, count)
+
+    def _is_whole(self, draft: Draft, count: int) -> bool:
+        """Digits are whole only when the model is sure of what follows them."""
+        is_last = count == draft.confident
+        if is_last and _OPEN_NUMBER.search(
+            self.vocabulary.text(self.tokens + draft.tokens[:count])
+        ):
+            return False
+        return super()._is_whole(draft, count)
+
     def _commit(self, draft: Draft, count: int) -> list[int]:
-        gate_believes = not self.suspects_noise and sum(draft.deltas[:count]) >= 0
-        decoder_believes = sum(draft.margins[:count]) >= _CLEAR_MARGIN * count
-        return super()._commit(
-            draft, count if self.tokens or gate_believes or decoder_believes else 0
-        )
+        may_be_noise = not self.tokens or draft.tau is None
+        return super()._commit(draft, self._believed(draft, count) if may_be_noise else count)
+
+    def _believed(self, draft: Draft, count: int) -> int:
+        """`count`, or 0 if neither the gate nor the decoder believes in that many tokens."""
+        gate_believes = sum(draft.deltas[:count]) >= 0
+        decoder_believes = sum(draft.margins[:count]) >= self.calibration.clear_margin * count
+        return count if gate_believes or decoder_believes else 0
 
 
 class Recognition(ABC):
@@ -58,6 +100,7 @@ class Recognition(ABC):
 
     spoken_until_s: float  # the end of the last committed word
     language: str
+    withheld: Sequence[Word] = ()  # by `pause`
 
     @property
     @abstractmethod
@@ -87,6 +130,22 @@ class Recognition(ABC):
     @abstractmethod
     def flush(self) -> Calls[list[Word]]:
         """The speech is over: commit all that is left."""
+
+    def pause(self, silence: int) -> Calls[list[Word]]:
+        """The last `silence` samples held no speech. Commit all that more speech cannot change.
+
+        After this, either `resume` is called, or the words in `withheld` end the stretch.
+        """
+        return self.flush()
+
+    def resume(self, origin: int) -> bool:
+        """Go on with the audio from sample `origin`. False if a new recognition must do that."""
+        return False
+
+    def flush_at(self, sample: int) -> Calls[list[Word]]:
+        """As `flush`, but the audio from `sample` on is not this recogniser's to write."""
+        yield from ()
+        return []
 
 
 class WindowedRecognition(Recognition, Generic[D]):
@@ -154,8 +213,7 @@ class WindowedRecognition(Recognition, Generic[D]):
     def flush(self) -> Calls[list[Word]]:
         end_s = (self._origin + self._length) / SAMPLE_RATE
         self.add(np.zeros(self._closing_silence, np.float32))
-        words = yield from self._finish((yield from self._hear(is_last=True)))
-        return [Word(w.text, min(w.start_s, end_s), min(w.end_s, end_s)) for w in words]
+        return clipped((yield from self._finish((yield from self._hear(is_last=True)))), end_s)
 
     def _write_in(self, vocabulary: Vocabulary) -> None:
         """Begin the window's text afresh."""

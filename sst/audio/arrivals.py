@@ -38,6 +38,11 @@ class Arrivals:
         self._is_live = self._is_ahead = False
 
     @property
+    def is_live(self) -> bool:
+        """Whether it has kept the pace of speech."""
+        return self._is_live
+
+    @property
     def is_ahead(self) -> bool:
         """Whether it has run ahead of speech, and has not kept a steady pace since."""
         return self._is_ahead

@@ -38,6 +38,16 @@ class SpeechDetector:
         """Whether the last block was speech, and no breath or pause within it."""
         return self._in_speech and self._run <= _BREATH_BLOCKS
 
+    @property
+    def silence(self) -> int:
+        """The samples since the last voiced block, within a stretch of speech."""
+        return self._run * BLOCK if self._in_speech else 0
+
+    @property
+    def pause(self) -> int:
+        """The samples of silence that make a pause."""
+        return self._pause_blocks * BLOCK
+
     def hear(self, block: Samples) -> Change:
         bar = self._threshold * (_HYSTERESIS if self._in_speech or self._run else 1)
         is_voiced = self._vad.probability(block) >= bar

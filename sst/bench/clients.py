@@ -18,7 +18,7 @@ from sst.audio.pacing import PIECE
 from sst.audio.resample import to_pcm
 from sst.bench import EventDict
 from sst.bench.harness import HOST, MeasuredProcess, Rig
-from sst.bench.talks import Recording
+from sst.bench.talks import Talk
 from sst.errors import ServerError
 
 PATIENCE_S = 600  # for a system that has fallen far behind
@@ -26,7 +26,7 @@ PATIENCE_S = 600  # for a system that has fallen far behind
 T = TypeVar("T")
 
 
-async def send_paced(talk: Recording, send: Callable[[bytes], Awaitable[object]]) -> float:
+async def send_paced(talk: Talk, send: Callable[[bytes], Awaitable[object]]) -> float:
     """Sends each 32 ms once it would have been spoken. Returns the time of the first sample."""
     start = time.monotonic()
     for first in range(0, len(talk.samples), PIECE):
@@ -105,7 +105,7 @@ class SessionClient:
         self._viewers.append(viewer := await SseViewer.of(self._port, f"{self._path}/events"))
         return viewer
 
-    async def speak(self, talk: Recording) -> float:
+    async def speak(self, talk: Talk) -> float:
         """Sends by WebSocket at the pace of speech. Returns the time of the first sample."""
         async with connect(
             f"ws://{HOST}:{self._port}{self._path}/audio",

@@ -11,20 +11,20 @@ from tempfile import TemporaryDirectory
 from sst.audio.synthesis import write_wav
 from sst.bench import EventDict, Row
 from sst.bench.harness import SST, Rig
-from sst.bench.talks import Recording, fell_behind, length_s
+from sst.bench.talks import Talk, fell_behind, length_s
 
 
-def paced(rig: Rig, talks: Sequence[Recording]) -> tuple[Row, list[list[EventDict]]]:
+def paced(rig: Rig, talks: Sequence[Talk]) -> tuple[Row, list[list[EventDict]]]:
     rig.say("the cascade at the pace of speech, on one thread")
     return _cost(rig, talks, "--realtime", "--set", "threads=1")
 
 
-def flat_out(rig: Rig, talks: Sequence[Recording]) -> tuple[Row, list[list[EventDict]]]:
+def flat_out(rig: Rig, talks: Sequence[Talk]) -> tuple[Row, list[list[EventDict]]]:
     rig.say("the cascade as fast as it runs")
     return _cost(rig, talks)
 
 
-def _cost(rig: Rig, talks: Sequence[Recording], *options: str) -> tuple[Row, list[list[EventDict]]]:
+def _cost(rig: Rig, talks: Sequence[Talk], *options: str) -> tuple[Row, list[list[EventDict]]]:
     """Runs a process for each talk. Start-up is left out of the cost, and given apart."""
     rows, logs = zip(*(_translate(rig, talk, options) for talk in talks), strict=True)
     audio_s = length_s(talks)
@@ -40,7 +40,7 @@ def _cost(rig: Rig, talks: Sequence[Recording], *options: str) -> tuple[Row, lis
     return row, list(logs)
 
 
-def _translate(rig: Rig, talk: Recording, options: Sequence[str]) -> tuple[Row, list[EventDict]]:
+def _translate(rig: Rig, talk: Talk, options: Sequence[str]) -> tuple[Row, list[EventDict]]:
     languages = ["--from", rig.source, *(word for to in rig.targets for word in ("--to", to))]
     events: list[EventDict] = []
     with TemporaryDirectory() as folder:

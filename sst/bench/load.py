@@ -20,7 +20,7 @@ from sst.bench.clients import (
     run_clients,
 )
 from sst.bench.harness import MeasuredProcess, Rig, RunningServer
-from sst.bench.talks import Recording, excerpts, fell_behind, is_word, lag_and_quality, length_s
+from sst.bench.talks import Talk, excerpts, fell_behind, is_word, lag_and_quality, length_s
 from sst.config import ServerSettings
 from sst.server.open_files import make_room_for_viewers
 
@@ -29,9 +29,7 @@ MOST_SESSIONS = 256
 STAGGER = 0.05  # the share of a talk's length over which the starts are spread
 
 
-def sessions(
-    rig: Rig, talks: Sequence[Recording], seconds: float, counts: Sequence[int] = ()
-) -> Rows:
+def sessions(rig: Rig, talks: Sequence[Talk], seconds: float, counts: Sequence[int] = ()) -> Rows:
     """A row for each of `counts`. With none, it searches for the most within the limit."""
     rows: dict[int, Row] = {}
     while count := min(set(counts) - set(rows), default=0) if counts else next_count(rows):
@@ -72,7 +70,7 @@ def summary(rows: Rows) -> Row:
     }
 
 
-def at_once(rig: Rig, talks: Sequence[Recording]) -> Row:
+def at_once(rig: Rig, talks: Sequence[Talk]) -> Row:
     """A session for each talk, all on one fresh server."""
     with rig.serve(len(talks)) as (server, port):
         logs = run_clients(server, run_together(rig, port, talks))
@@ -82,7 +80,7 @@ def at_once(rig: Rig, talks: Sequence[Recording]) -> Row:
     return lag_and_quality(logs, talks) | row
 
 
-async def run_together(rig: Rig, port: int, talks: Sequence[Recording]) -> list[list[EventDict]]:
+async def run_together(rig: Rig, port: int, talks: Sequence[Talk]) -> list[list[EventDict]]:
     apart_s = STAGGER * talks[0].seconds / len(talks)
     async with new_sessions(rig, port, len(talks)) as clients:
         return await asyncio.gather(
@@ -90,7 +88,7 @@ async def run_together(rig: Rig, port: int, talks: Sequence[Recording]) -> list[
         )
 
 
-async def _session(client: SessionClient, talk: Recording, delay_s: float) -> list[EventDict]:
+async def _session(client: SessionClient, talk: Talk, delay_s: float) -> list[EventDict]:
     viewer = await client.add_viewer()
     await asyncio.sleep(delay_s)
     start = await client.speak(talk)
@@ -102,7 +100,7 @@ async def _session(client: SessionClient, talk: Recording, delay_s: float) -> li
 _FIRST_FRAME_S = PIECE / SAMPLE_RATE
 
 
-def audience(rig: Rig, talk: Recording, viewers: int) -> Rows:
+def audience(rig: Rig, talk: Talk, viewers: int) -> Rows:
     """One session with many viewers, and the same with one. `lag_s` is taken at the commit."""
     make_room_for_viewers(ServerSettings(max_viewers=viewers, max_sessions=1))  # at this end too
     return {"alone": _watched(rig, talk, 1), "watched": _watched(rig, talk, viewers)}
@@ -117,7 +115,7 @@ def delays_ms(arrivals: Sequence[tuple[float, EventDict]], start: float) -> list
     ]
 
 
-def _watched(rig: Rig, talk: Recording, count: int) -> Row:
+def _watched(rig: Rig, talk: Talk, count: int) -> Row:
     rig.say(f"viewers of one session: {count}")
 
     async def session(server: MeasuredProcess, port: int) -> tuple[list[SseViewer], float]:
@@ -148,14 +146,14 @@ def _watched(rig: Rig, talk: Recording, count: int) -> Row:
 ROUND_MINUTES = 10
 
 
-def long_session(rig: Rig, talk: Recording, minutes: float) -> Rows:
+def long_session(rig: Rig, talk: Talk, minutes: float) -> Rows:
     """Feeds one session the same audio round after round, and returns a row for each round.
 
     A machine's speed drifts in half an hour. So a second server, unused until then, takes a
     first round while this one takes its last: that is the last row's `fresh_cpu_per_audio_s`.
     """
     rounds = max(round(minutes / ROUND_MINUTES), 2)
-    one_round = Recording(np.resize(talk.samples, round(minutes * 60 / rounds * SAMPLE_RATE)))
+    one_round = Talk(np.resize(talk.samples, round(minutes * 60 / rounds * SAMPLE_RATE)))
     with (
         replace(rig, logs=rig.logs / "long").serve() as server,
         replace(rig, logs=rig.logs / "fresh").serve() as fresh,
@@ -165,7 +163,7 @@ def long_session(rig: Rig, talk: Recording, minutes: float) -> Rows:
 
 
 async def _long_session(
-    rig: Rig, server: RunningServer, fresh: RunningServer, talk: Recording, rounds: int
+    rig: Rig, server: RunningServer, fresh: RunningServer, talk: Talk, rounds: int
 ) -> list[Row]:
     rows = []
     async with new_sessions(rig, server.port, 1) as (client,):
@@ -185,7 +183,7 @@ async def _long_session(
     return rows
 
 
-async def _first_round(rig: Rig, server: RunningServer, talk: Recording) -> Row:
+async def _first_round(rig: Rig, server: RunningServer, talk: Talk) -> Row:
     async with new_sessions(rig, server.port, 1) as (client,):
         await client.add_viewer()
         row = await _round(server.process, client, talk)
@@ -193,7 +191,7 @@ async def _first_round(rig: Rig, server: RunningServer, talk: Recording) -> Row:
     return row
 
 
-async def _round(server: MeasuredProcess, client: SessionClient, talk: Recording) -> Row:
+async def _round(server: MeasuredProcess, client: SessionClient, talk: Talk) -> Row:
     before_s = server.busy_s()
     await client.upload(to_pcm(talk.samples))
     return {

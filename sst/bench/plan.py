@@ -12,7 +12,7 @@ from sst.bench.harness import Rig, hardware
 from sst.bench.load import ROUND_MINUTES, audience, long_session, sessions, summary
 from sst.bench.peers import Peers, whisperlivekit, yardstick
 from sst.bench.stages import stages
-from sst.bench.talks import Recording, excerpts
+from sst.bench.talks import Talk, excerpts
 from sst.errors import SstError
 
 FORMAT = 1
@@ -36,7 +36,7 @@ class _Part(NamedTuple):
     expected_s: float
 
 
-def measure(rig: Rig, talks: Sequence[Recording], plan: Plan, peers: Peers) -> dict[str, Any]:
+def measure(rig: Rig, talks: Sequence[Talk], plan: Plan, peers: Peers) -> dict[str, Any]:
     """Runs the parts. The report has a key for each, or names it under `skipped` or `failed`."""
     (talk,) = excerpts(talks, 1, plan.seconds)
     skipped = [name for name in OF_PEERS if name in plan.parts and not peers.is_installed]
@@ -74,9 +74,7 @@ def measure(rig: Rig, talks: Sequence[Recording], plan: Plan, peers: Peers) -> d
     return report
 
 
-def _parts(
-    talks: Sequence[Recording], talk: Recording, plan: Plan, peers: Peers
-) -> dict[str, _Part]:
+def _parts(talks: Sequence[Talk], talk: Talk, plan: Plan, peers: Peers) -> dict[str, _Part]:
     one, live_s, flat_out_s = [talk], talk.seconds + _START_S, talk.seconds * _RTF + _START_S
     return {
         "start-up": _Part(start_up, 3 * _START_S),
@@ -99,10 +97,10 @@ def _numbering(rig: Rig, number: str) -> Rig:
     return replace(rig, say=lambda progress: rig.say(f"{number} {progress}"))
 
 
-def _cost(rig: Rig, talks: Sequence[Recording]) -> dict[str, Any]:
+def _cost(rig: Rig, talks: Sequence[Talk]) -> dict[str, Any]:
     return {"paced": cost.paced(rig, talks)[0], "flat_out": cost.flat_out(rig, talks)[0]}
 
 
-def _sessions(rig: Rig, talks: Sequence[Recording], plan: Plan) -> dict[str, Any]:
+def _sessions(rig: Rig, talks: Sequence[Talk], plan: Plan) -> dict[str, Any]:
     rows = sessions(rig, talks, plan.seconds, plan.sessions)
     return summary(rows) | {"runs": list(rows.values())}

@@ -11,7 +11,7 @@ from sst.audio.speech import SpeechDetector
 from sst.audio.vad import BLOCK
 from sst.bench import Rows
 from sst.bench.harness import Rig
-from sst.bench.talks import Recording, length_s
+from sst.bench.talks import Talk, length_s
 from sst.cascade import Pipeline
 from sst.cascade.driver import call_runner
 from sst.cascade.translators import Steps
@@ -21,7 +21,7 @@ _MODELS = {"asr": "recogniser", "mt": "translator", "diar": "speakers"}
 _WARM_UP = 2 * SAMPLE_RATE
 
 
-def stages(rig: Rig, talks: Sequence[Recording]) -> Rows:
+def stages(rig: Rig, talks: Sequence[Talk]) -> Rows:
     """The CPU time of each stage. The rows add up to the whole cascade."""
     rig.say("the cost of each stage")
     pipeline = Pipeline(rig.source, rig.targets, settings=rig.settings("threads=1"))
@@ -85,7 +85,7 @@ def _waiting_in(steps: Any) -> list[str]:
     return packages
 
 
-def _vad_s(pipeline: Pipeline, talk: Recording) -> float:
+def _vad_s(pipeline: Pipeline, talk: Talk) -> float:
     """The VAD makes no `Call`, so it is timed in a pass of its own."""
     detector, started = SpeechDetector(pipeline.settings.endpoint), time.process_time()
     for start in range(0, len(talk.samples) - BLOCK + 1, BLOCK):

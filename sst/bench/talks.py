@@ -19,7 +19,7 @@ SHIPPED = Path(__file__).with_name("speech.opus")
 
 
 @dataclass(frozen=True)
-class Recording:
+class Talk:
     samples: Samples
     reference: Reference | None = None
 
@@ -28,7 +28,7 @@ class Recording:
         return len(self.samples) / SAMPLE_RATE
 
 
-def recorded(path: Path, language: str) -> Recording:
+def recorded(path: Path, language: str) -> Talk:
     """Loads a recording, and the reference of the same name if one lies beside it."""
     samples, beside = load(path), path.with_suffix(".json")
     reference = read_reference(beside) if beside.is_file() else None
@@ -36,14 +36,14 @@ def recorded(path: Path, language: str) -> Recording:
         raise InputError(f"{beside} is in {reference.language}, not {language}: see --from")
     if not len(samples):
         raise InputError(f"{path} holds no audio")
-    return Recording(samples, reference)
+    return Talk(samples, reference)
 
 
-def length_s(talks: Sequence[Recording]) -> float:
+def length_s(talks: Sequence[Talk]) -> float:
     return sum(talk.seconds for talk in talks)
 
 
-def excerpts(talks: Sequence[Recording], count: int, seconds: float) -> list[Recording]:
+def excerpts(talks: Sequence[Talk], count: int, seconds: float) -> list[Talk]:
     """`count` excerpts spread evenly over `talks`, wrapping round at the end without repeats.
 
     With references they begin and end between segments, and so may be a little longer.
@@ -59,11 +59,11 @@ def excerpts(talks: Sequence[Recording], count: int, seconds: float) -> list[Rec
     return found
 
 
-def _pieces(talk: Recording) -> Iterator[Recording]:
+def _pieces(talk: Talk) -> Iterator[Talk]:
     """Cut in the middle of each gap between segments; with no reference, every second."""
     if (reference := talk.reference) is None:
         starts = range(0, len(talk.samples), SAMPLE_RATE)
-        yield from (Recording(talk.samples[start : start + SAMPLE_RATE]) for start in starts)
+        yield from (Talk(talk.samples[start : start + SAMPLE_RATE]) for start in starts)
         return
     groups: list[list[Segment]] = []
     cuts, spoken_until = [0], 0.0
@@ -77,23 +77,23 @@ def _pieces(talk: Recording) -> Iterator[Recording]:
         spoken_until = max(spoken_until, segment.end)
     for group, (start, end) in zip(groups, pairwise([*cuts, len(talk.samples)]), strict=True):
         segments = tuple(segment.moved(-start / SAMPLE_RATE) for segment in group)
-        yield Recording(talk.samples[start:end], replace(reference, segments=segments))
+        yield Talk(talk.samples[start:end], replace(reference, segments=segments))
 
 
-def _joined(pieces: Sequence[Recording]) -> Recording:
+def _joined(pieces: Sequence[Talk]) -> Talk:
     samples = np.concatenate([piece.samples for piece in pieces])
     segments, at = list[Segment](), 0.0
     for piece in pieces:
         if piece.reference is None:
-            return Recording(samples)
+            return Talk(samples)
         segments += (segment.moved(at) for segment in piece.reference.segments)
         at += piece.seconds
     assert pieces[0].reference
     whole = replace(pieces[0].reference, segments=tuple(segments), audio=None, duration=at)
-    return Recording(samples, whole)
+    return Talk(samples, whole)
 
 
-def lag_and_quality(logs: Sequence[Sequence[EventDict]], talks: Sequence[Recording]) -> Row:
+def lag_and_quality(logs: Sequence[Sequence[EventDict]], talks: Sequence[Talk]) -> Row:
     """`lag_s` runs from a word's end to its commit. `lag_from` names the source of that end."""
     references = [talk.reference for talk in talks if talk.reference]
     row = _scores(logs, references) if len(references) == len(talks) else {}

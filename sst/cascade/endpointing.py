@@ -1,26 +1,43 @@
-"""When a line is over, judged by its words."""
+"""When a line is over, judged by its words. sentencex knows each language's abbreviations."""
 
-import re
+import regex
+import sentencex
 
 from sst.asr.stream import Word
 
-_SENTENCE_END = re.compile(r"(?:[!?。！？]|(?<!\.)\.)[\"'”“’»)\]」』）]*$")
-# Initials, dotted abbreviations and titles, whose full stop ends no sentence.
-_ABBREVIATION = re.compile(
-    r"(?:\b[A-HJ-Z]|\w\.\w|\b(?:Mr|Mrs|Ms|Dr|Prof|St|Mt|Sen|Rep|Gov|Gen|Col|Lt|Sgt|Rev|vs|Mme"
-    r"|Nr|Mio|Mrd|Tsd|ca|bzw))\.$"
-)
-_ORDINAL = re.compile(r"\b\d{1,2}\.$")
+# A sentence's final mark in any script, and the quotes or brackets after it. Not an ellipsis.
+_FINAL_MARK = regex.compile(r"(?<!\.)\p{Sentence_Terminal}[\p{Pf}\p{Pi}\p{Pe}\"']*$")
+_ORDINAL = regex.compile(r"\b\d{1,2}\.$")
 _WRITES_ORDINALS_WITH_A_STOP = frozenset({"cs", "da", "de", "fi", "hu", "no", "pl", "tr"})
-_CLAUSE_END = re.compile(r"[,;:…，、；：]$")
+_CONTEXT = 40  # characters before a mark that bear on it
+_CLAUSE_END = regex.compile(r"[\p{Terminal_Punctuation}…]$")
 _LOOKING_SHARE = 0.7  # of the longest line, from which a good break is taken
 _BREATH_S = 0.3
 
 
+def has_final_mark(text: str) -> bool:
+    """Whether `text` ends as a sentence does. The mark may belong to an abbreviation."""
+    return _FINAL_MARK.search(text[-_CONTEXT:]) is not None
+
+
 def ends_sentence(text: str, language: str) -> bool:
-    end = text[-16:]
-    is_ordinal = language in _WRITES_ORDINALS_WITH_A_STOP and _ORDINAL.search(end)
-    return bool(_SENTENCE_END.search(end)) and not (is_ordinal or _ABBREVIATION.search(end))
+    """Whether the sentence is over, whatever word comes next."""
+    return has_final_mark(text) and _splits(text, " Name", language)
+
+
+def ends_sentence_before(text: str, word: str, language: str) -> bool:
+    """With the next word in view: "U.K. Her" is two sentences, and "Inc. is" is one."""
+    if not any(map(str.isalnum, word)) or word.islower():
+        return False
+    return _splits(text, word, language)
+
+
+def _splits(text: str, word: str, language: str) -> bool:
+    end = text[-_CONTEXT:]
+    if language in _WRITES_ORDINALS_WITH_A_STOP and _ORDINAL.search(end):
+        return False
+    sentences = sentencex.segment(language, end + word)
+    return len(sentences) > 1 and sentences[-1].strip() == word.strip()
 
 
 def is_too_long(line: Word, word: Word, longest_s: float) -> bool:

@@ -4,16 +4,18 @@ from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeVar
 
 from sst.asr.backends import Recogniser, load_recogniser
+from sst.cascade.sizing import Capacity
 from sst.config import AsrSettings, DecodingSettings, Latency, MtSettings, Settings, SpeakerSettings
 from sst.diar.engine import SpeakerEngine
 from sst.diar.registry import Registry
 from sst.events import SessionWarning
 from sst.models import choice
-from sst.models.choice import Choice, Job
+from sst.models.choice import Choice, Task
 from sst.mt.backends import load_translator
 from sst.mt.protocol import Request, Translator
 from sst.runtime.executor import Runtime
 from sst.runtime.shared import Shared
+from sst.runtime.speed import cores
 
 Decoding = TypeVar("Decoding", bound=DecodingSettings)
 T = TypeVar("T")
@@ -28,6 +30,7 @@ class Engines:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
         self.runtime = Runtime.choose(self.settings.device, self.settings.threads)
+        self.capacity = Capacity(min(cores(), self.settings.server.workers * self.runtime.threads))
         self._shared = Shared()
 
     def recogniser(self, settings: AsrSettings, language: str | None = None) -> Recogniser:
@@ -49,7 +52,7 @@ class Engines:
                 load_recogniser, model, settings.adapter, settings.remote, self.runtime
             )
 
-        job = choice.recognition(settings, language, self.runtime.hardware)
+        job = choice.recognition(settings, language, self.runtime)
         return self._choose(job, settings, load)
 
     def choose_translator(
@@ -62,7 +65,7 @@ class Engines:
         job = choice.translation(settings, source, target, self.runtime.hardware)
         return self._choose(job, settings, load)
 
-    def _choose(self, job: Job, settings: DecodingSettings, load: Callable[[str], T]) -> Choice[T]:
+    def _choose(self, job: Task, settings: DecodingSettings, load: Callable[[str], T]) -> Choice[T]:
         """A stand-in is kept too, so that no later session waits for the hub again."""
         key = job, settings.remote, settings.model_dump_json(exclude=_PER_STREAM)
         return self._shared.keyed(key, lambda: choice.first_available(job, load))
@@ -100,13 +103,15 @@ def _resolved(
 ) -> tuple[Decoding, list[SessionWarning]]:
     """The values that a stream really runs with: the user's, else the model's, else the preset's.
 
-    The τ rule needs a tuned model, so one for which no adapter is shipped gets local agreement.
+    The τ rule needs a tuned model. Any other gets local agreement, unless the user has both turned
+    the adapter off and set the rule, as an experiment does.
     """
+    insists = settings.adapter != "auto" and {"policy", "tau"} & settings.model_fields_set
     settings = settings.with_defaults(defaults)
-    if engine.is_tuned or (settings.adapter, settings.policy) != ("auto", "tau"):
+    if engine.is_tuned or settings.policy != "tau" or insists:
         return settings, []
     message = (
-        f"No adapter is shipped for {job} with {engine.description}, so its text comes later and "
+        f"There is no adapter for {job} with {engine.description}, so its text comes later and "
         "is worse. `sst train` makes one for the kinds of model that it can tune."
     )
     warning = SessionWarning(code="untuned", message=message)

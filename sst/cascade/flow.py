@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sst.asr.stream import Recognition, Word
+from sst.asr.stream import Recognition, Word, has_words
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.speech import SpeechDetector
 from sst.audio.vad import BLOCK
@@ -16,10 +16,14 @@ from sst.cascade.language import LanguageCheck
 from sst.cascade.lines import Lines
 from sst.cascade.load import CatchUp
 from sst.cascade.resume import Replay, ResumePoint
+from sst.cascade.sizing import Sizer
 from sst.cascade.translators import Steps
+from sst.cascade.unclear import UnclearSpeech
 from sst.config import EndpointSettings
 from sst.events import Event, LineEndReason, SessionWarning, Tentative
 from sst.runtime.calls import Call
+
+_LONG_BREATH = 10 * BLOCK  # counts as a pause while the recogniser's size waits to change
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Flow:
         lines: Lines,
         endpoint: EndpointSettings,
         replay: Replay,
+        sizer: Sizer,
         check: LanguageCheck | None = None,
         step: int = BLOCK,
     ) -> None:
@@ -48,6 +53,9 @@ class Flow:
         self._endpoint, self._check = endpoint, check
         self._detector = SpeechDetector(endpoint)
         self._recognition: Recognition | None = None
+        self._paused: Recognition | None = None  # during a pause inside a sentence
+        self._silent_since = 0  # the sample at which that pause began
+        self.sizer, self._unclear = sizer, UnclearSpeech()
         self._pending: Samples = np.zeros(0, np.float32)
         self._speakers, self._waiting = lines.speakers, WaitingWords()
         self._has_words = False  # in this stretch of speech
@@ -61,7 +69,8 @@ class Flow:
     @property
     def settled(self) -> int:
         """The samples whose words are all written, and which a restart would not need."""
-        if self._recognition or self._waiting.first or self.consumed < self._replay.until:
+        is_open = self._recognition or self._paused or self._waiting.first
+        if is_open or self.consumed < self._replay.until:
             return self._resume_point.start(self.consumed)
         return self.consumed - self._detector.undecided
 
@@ -94,13 +103,16 @@ class Flow:
             if self._speakers:
                 self._speakers.add(rest, self.consumed)
             yield from self._flush(self._break.reason)
+        elif self._break and self._paused:
+            yield from self._end_sentence(self._break.reason)
         elif self._break:
             cut, self._break = self._break, None
             yield from self._pass(cut)
 
     def cut_short(self) -> Iterator[Event]:
         """With no model run: write and label what has been committed, and close its line."""
-        yield from self.lines.write(self._waiting.take(inf, inf))
+        withheld, self._paused = self._paused.withheld if self._paused else (), None
+        yield from self.lines.write([*self._waiting.take(inf, inf), *withheld])
         yield from self.lines.close("interrupted")
         yield from self.lines.label(is_pause=True)
 
@@ -116,12 +128,18 @@ class Flow:
             return False
         if change == "start":
             block = self._detector.take_onset()
-            self._begin_stretch(self.consumed - len(block))
+            yield from self._speech_begins(self.consumed - len(block))
         if self._recognition is None:
-            return False
+            hold = self._endpoint.hold_s * SAMPLE_RATE
+            if not self._paused or self.consumed - self._silent_since < hold:
+                return False
+            yield from self._end_sentence("pause")
+            return True
         if self._detector.breath:
             self._recognition.breathe(self._detector.breath)
         self._recognition.add(block)
+        if change != "pause" and not self._detector.silence:
+            self._unclear.hear(self.consumed / SAMPLE_RATE)
         if self._check and self._detector.is_speaking:
             yield from self._check.hear(block)
         has_looked = False
@@ -129,7 +147,10 @@ class Flow:
             yield from self._speakers.step()
             has_looked = True
         if change == "pause":
-            yield from self._flush("pause")
+            yield from self._pause(self._recognition, self._detector.pause)
+        elif self._detector.silence == _LONG_BREATH and self._wants_another_size():
+            yield from self._pause(self._recognition, _LONG_BREATH)
+            yield from self._speech_begins(self.consumed)
         elif self._recognition.is_due and not self.catch_up.puts_off_step(self.has_more):
             yield from self._step(self._recognition)
         elif has_looked or self._waiting.first:
@@ -140,9 +161,25 @@ class Flow:
 
     def _step(self, recognition: Recognition) -> Steps:
         self._stepped_at = self.consumed
+        self.sizer.note_speech()
         yield from self._commit((yield from recognition.step()))
         while self.catch_up.is_behind and recognition.is_due:  # it knows only steps of one size
             yield from self._commit((yield from recognition.step()))
+        yield from self._unclear.after_step(self.consumed / SAMPLE_RATE)
+
+    def _wants_another_size(self) -> bool:
+        return self.sizer.wanted(self.catch_up.is_behind, self.consumed) != 0
+
+    def _speech_begins(self, origin: int) -> Steps:
+        if self._paused:
+            recognition, self._paused = self._paused, None
+            self.lines.hold((origin - self._silent_since) / SAMPLE_RATE)
+            if recognition.resume(origin):
+                self._recognition = recognition
+                return
+            yield from self._commit(recognition.withheld)
+        yield from self.sizer.review(self.catch_up.is_behind, self.consumed)
+        self._begin_stretch(origin)
 
     def _begin_stretch(self, origin: int) -> Recognition:
         self._resume_point.begin(origin)
@@ -178,28 +215,52 @@ class Flow:
 
     def _flush(self, reason: LineEndReason) -> Steps:
         assert self._recognition
-        words = yield from self._recognition.flush()
+        yield from self._end_stretch((yield from self._recognition.flush()))
+        yield from self._commit([], reason)
+
+    def _pause(self, recognition: Recognition, silence: int) -> Steps:
+        """A finished sentence ends here. An unfinished one waits for its speaker to go on."""
+        words = yield from recognition.pause(silence)
+        # A noise does not prolong the wait.
+        if self._has_words or has_words(words) or not self.lines.is_mid_sentence:
+            self._silent_since = self.consumed - silence
+        yield from self._end_stretch(words)
+        self._paused = recognition
+        if not (self.lines.is_mid_sentence or has_words(recognition.withheld)):
+            yield from self._end_sentence("pause")
+
+    def _end_stretch(self, words: Sequence[Word]) -> Steps:
+        assert self._recognition
+        recognition, self._recognition = self._recognition, None
         if self._speakers:
-            yield from self._speakers.catch_up(self._recognition.spoken_until_s)
-        self._recognition = None
-        yield from self._commit(words, reason)
+            yield from self._speakers.catch_up(recognition.spoken_until_s)
+        yield from self._commit(words)
+        yield from self._unclear.before(recognition.withheld)
+        yield from self._unclear.pause(self.consumed / SAMPLE_RATE)
         if self._speakers:
-            self._speakers.end_stretch(self._has_words)
+            self._speakers.end_stretch(self._has_words or has_words(recognition.withheld))
         self._has_words = False
 
+    def _end_sentence(self, reason: LineEndReason) -> Steps:
+        assert self._paused
+        recognition, self._paused = self._paused, None
+        yield from self._commit(recognition.withheld, reason)
+
     def _commit(self, words: Sequence[Word], closing: LineEndReason | None = None) -> Steps:
+        is_pause = self._recognition is None
+        yield from self._unclear.before(words)
         if self._check:
             self._check.note(words, self.consumed / SAMPLE_RATE)
+        self._has_words |= has_words(words) and not closing
         if self._speakers:
-            self._has_words |= bool(words)
             now_s = self.consumed / SAMPLE_RATE
             self._waiting.add(words, now_s)
-            words = self._waiting.take(inf if closing else self._speakers.timeline.known_s, now_s)
+            words = self._waiting.take(inf if is_pause else self._speakers.timeline.known_s, now_s)
         yield from self.lines.write(words)
         self._resume_point.note(words)
         if closing:
             yield from self.lines.close(closing)
-        yield from self.lines.label(is_pause=closing is not None)
+        yield from self.lines.label(is_pause)
         guess = self._waiting.text
         if self._recognition:
             guess, self._language = guess + self._recognition.tail, self._recognition.language

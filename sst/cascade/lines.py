@@ -8,7 +8,7 @@ from sst.asr.stream import Word
 from sst.assist.cues import LineCues
 from sst.assist.terms import Terms
 from sst.cascade import attribution
-from sst.cascade.endpointing import ends_sentence, is_too_long
+from sst.cascade.endpointing import ends_sentence, ends_sentence_before, has_final_mark, is_too_long
 from sst.cascade.translators import History, Steps, Translations, Translators
 from sst.diar.stream import Speakers
 from sst.diar.timeline import Slot
@@ -25,6 +25,7 @@ class _Line:
     said: Word  # all of its words as one
     awaits_label: bool
     slot: Slot = None
+    paused_s: float = 0.0  # in pauses inside the sentence, which do not count towards its limit
     translated: str = ""
     is_translated: bool = False  # to its end
     reason: LineEndReason | None = None
@@ -62,6 +63,15 @@ class Lines:
     def _open(self) -> _Line | None:
         return self._unended[-1] if self._unended and not self._unended[-1].reason else None
 
+    @property
+    def is_mid_sentence(self) -> bool:
+        return self._open is not None and not has_final_mark(self._open.said.text)
+
+    def hold(self, paused_s: float) -> None:
+        """The open line's speaker has gone on after a pause of that length."""
+        if line := self._open:
+            line.paused_s += paused_s
+
     def write(self, words: Iterable[Word]) -> Iterator[Event]:
         for word in words:
             text, lang = word.text, word.lang or next(iter(self._translators))
@@ -71,6 +81,8 @@ class Lines:
                 if is_punctuation(text):
                     continue  # its word's line has ended
                 text, line = text.lstrip(), self._begin(lang, word.start_s)
+            if is_punctuation(text):  # it may come long after its word
+                word = Word(text, line.said.end_s, line.said.end_s)
             line.said = Word(line.said.text + text, line.said.start_s, word.end_s)
             start_s, end_s = round(word.start_s, 3), round(word.end_s, 3)
             yield Source(line=line.number, lang=line.lang, text=text, start_s=start_s, end_s=end_s)
@@ -135,13 +147,16 @@ class Lines:
     def _break_before(self, word: Word, lang: str) -> LineEndReason | None:
         if (line := self._open) is None:
             return None
+        if ends_sentence_before(line.said.text, word.text, line.lang):
+            return "sentence"
         if self.speakers and attribution.is_new_speaker(
             self.speakers.timeline, line.said, line.slot, word
         ):
             return "speaker"
         if lang != line.lang:
             return "pause"
-        return "limit" if is_too_long(line.said, word, self._longest_s) else None
+        longest_s = self._longest_s + min(line.paused_s, self._longest_s)
+        return "limit" if is_too_long(line.said, word, longest_s) else None
 
     def _begin(self, lang: str, start_s: float) -> _Line:
         number, translators = self._next_number, self._translators[lang]

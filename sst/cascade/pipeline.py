@@ -22,12 +22,15 @@ from sst.cascade.lines import Lines
 from sst.cascade.outage import OutageDriver
 from sst.cascade.resume import Replay, Resume
 from sst.cascade.session import Session, checked_samples
+from sst.cascade.sizing import Recognisers, Size, Sizer
 from sst.cascade.translators import Translators
 from sst.config import Settings
 from sst.diar.stream import Speakers
 from sst.errors import ConfigError, InputError, ModelError
 from sst.events import Event, SessionStart, SessionWarning
+from sst.models import catalogue
 from sst.runtime.calls import complete
+from sst.runtime.speed import core_speed
 
 
 class Pipeline:
@@ -43,7 +46,7 @@ class Pipeline:
     ) -> None:
         """Loads the models, or shares those of `engines`. With no targets it only transcribes.
 
-        `between` replaces `source` and `targets`: either language is translated into the other.
+        `between` replaces `source`: either language is translated into the other, and `targets`.
         """
         directions = _directions(source, targets, between)
         self._engines = engines = engines or Engines(settings)
@@ -53,15 +56,17 @@ class Pipeline:
         self._checks_language = False
         mt, latency = self.settings.mt, self.settings.latency
         self._translators = {
-            spoken: Translators(spoken, wanted, mt, engines, latency)
+            spoken: Translators(spoken, wanted, mt, engines, latency, wanted[1:] if between else ())
             for spoken, wanted in directions.items()
         }
         self._step = 0
-        self._recognisers = {spoken: self._recogniser(spoken) for spoken in directions}
         first = next(iter(directions))
+        self._ladder = self._sizes({spoken: self._recogniser(spoken) for spoken in directions})
         self.between = tuple(directions) if len(directions) > 1 else None
         self.source = None if self.between else first
-        self.targets = self.between or self._translators[first].targets
+        self.targets = tuple(
+            dict.fromkeys([*(self.between or ()), *self._translators[first].targets])
+        )
         for spoken, translators in self._translators.items():
             self._models |= translators.models
             self._warnings += translators.warnings
@@ -89,14 +94,25 @@ class Pipeline:
         speakers = Speakers(self._speakers, at.next_speaker) if self._speakers else None
         terms = Terms(self._glossary if glossary is None else glossary)
         lines = Lines(self._translators, terms, endpoint.max_line_s, at.next_line, speakers)
-        recognise = self._recognisers[self.source] if self.source else self._two_way().recognition
+        sizer = Sizer(self._ladder, self._engines.capacity)
+        recognisers = {spoken: partial(sizer.recognition, spoken) for spoken in self._translators}
+        recognise: Callable[[int], Recognition] = (
+            recognisers[self.source]
+            if self.source
+            else TwoWay(recognisers, self._identifier.identify).recognition
+        )
         replay = Replay(at.samples, at.spoken)
-        flow = Flow(recognise, lines, endpoint, replay, self._check(), self._step)
+        flow = Flow(recognise, lines, endpoint, replay, sizer, self._check(), self._step)
         start = SessionStart(source=self.source, targets=self.targets, models=self._models)
         opening = () if resume else (start, *dict.fromkeys(self._warnings))
         is_remote = self.settings.asr.remote.url or self.settings.mt.remote.url
         driver = OutageDriver(flow) if is_remote else Driver(flow)
         return Session(flow, driver, opening, tentative, at)
+
+    def load_smaller_models(self) -> None:
+        """Load now what an overloaded session steps down to, as a server should."""
+        for size in self._ladder[1:]:
+            size.try_to_load()
 
     def run(
         self,
@@ -147,25 +163,50 @@ class Pipeline:
             self._models[f"asr.{language}"] = engine.description
         return partial(engine.recognition, language, asr)
 
+    def _sizes(self, best: Recognisers) -> list[Size]:
+        """The chosen recogniser and, unless the user named it, the smaller ones."""
+        asr, engines = self.settings.asr, self._engines
+        chosen = engines.choose_recogniser(asr, next(iter(best))).model
+        may_change = (asr.model, asr.adapter, engines.runtime.device) == ("auto", "auto", "cpu")
+        if not may_change:
+            ladder = [Size(chosen, 0, lambda: best)]
+        else:
+            sizes = catalogue.sizes_from(chosen)
+            loaders: list[Callable[[], Recognisers]] = [
+                lambda: best,
+                *(partial(self._load_size, x.name) for x in sizes[1:]),
+            ]
+            costs = (entry.work / core_speed() for entry in sizes)
+            ladder = list(map(Size, (entry.name for entry in sizes), costs, loaders))
+        ladder[0].load()
+        return ladder
+
+    def _load_size(self, model: str) -> Recognisers:
+        asr, recognisers = self.settings.asr.model_copy(update={"model": model}), {}
+        for language in self._translators:
+            engine = self._engines.recogniser(asr, language)
+            prepared, _ = asr_settings(asr, engine, language, self.settings.latency)
+            recognisers[language] = partial(engine.recognition, language, prepared)
+        return recognisers
+
     def _check(self) -> LanguageCheck | None:
         if self.source and self._checks_language:
             identify = partial(self._identifier.identify, expected=self.source)
             return LanguageCheck(self.source, identify)
         return None
 
-    def _two_way(self) -> TwoWay:
-        return TwoWay(self._recognisers, self._identifier.identify)
-
 
 def _directions(
     source: str | None, targets: Iterable[str], between: Iterable[str] | None
-) -> dict[str, Iterable[str]]:
+) -> dict[str, list[str]]:
     """Each language that is spoken, and what it is translated into."""
+    named = [targets] if isinstance(targets, str) else list(targets)
     if between is None:
         if source is None:
             raise ConfigError("name the source language, or the two languages of `between`")
-        return {languages.normalise(source): targets}
-    if source is not None or list(targets):
-        raise ConfigError("`between` replaces the source and the targets: give one or the other")
+        return {languages.normalise(source): named}
+    if source is not None:
+        raise ConfigError("`between` replaces the source: give one or the other")
     first, second = languages.parse_between(between)
-    return {first: [second], second: [first]}
+    further = [x for x in map(languages.normalise, named) if x not in (first, second)]
+    return {first: [second, *further], second: [first, *further]}

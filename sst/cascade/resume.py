@@ -22,7 +22,6 @@ _FARTHEST = 30 * SAMPLE_RATE  # behind the audio, however long no word comes
 class Resume:
     """Where an earlier session stopped, for one that carries on its numbers and clocks."""
 
-    next_id: int = 1
     next_line: int = 1
     next_speaker: int = 1
     samples: int = 0

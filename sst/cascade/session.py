@@ -25,7 +25,7 @@ class Session:
     ) -> None:
         self._flow, self._opening, self._tentative, self._at = flow, opening, tentative, at
         self._driver = driver
-        self._next_id = at.next_id
+        self._next_id = 1
         self._first_audio: float | None = None
         self._settled = at.samples
         self._has_ended = False
@@ -54,6 +54,10 @@ class Session:
     def wanted_samples(self) -> int:
         """About how many more the next step needs, for a caller who gathers small frames."""
         return self._flow.until_step
+
+    def set_live(self, is_live: bool) -> None:
+        """Say that the audio comes at the pace of speech. Live sessions share out the machine."""
+        self._flow.sizer.is_live = is_live
 
     def stop_waiting(self) -> None:
         """From now on no method waits for a server to come back. Any thread may call this."""
@@ -126,6 +130,7 @@ class Session:
                 reason, message = "error", f"{message} {trouble} {UNFINISHED}".lstrip()
         events += self._stamped(self._flow.cut_short())
         events += self._stamped(self._flow.lines.abandon())
+        self._flow.sizer.release()
         self._has_ended = True
         return [*events, *self._stamped([SessionEnd(reason=reason, message=message)])]
 

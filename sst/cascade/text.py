@@ -9,7 +9,7 @@ from sst import languages
 from sst.assist.cues import LineCues
 from sst.assist.glossary import Glossary
 from sst.assist.terms import Terms
-from sst.cascade.endpointing import ends_sentence
+from sst.cascade.endpointing import ends_sentence_before
 from sst.cascade.engines import Engines
 from sst.cascade.outage import POLL_S, UNFINISHED, RetryingRunner
 from sst.cascade.translators import History, Steps, Translators
@@ -81,7 +81,7 @@ class TextTranslator:
             yield Source(line=number, lang=self.source, text=unit, read=read)
             said += unit
             yield from (replace(cue, read=read) for cue in cues.advance(said, read == len(units)))
-            is_over = ends_sentence(part, self.source) and not unit.lstrip()[0].islower()
+            is_over = ends_sentence_before(part, unit, self.source)
             if is_over or len(part) >= _LONGEST_PART:
                 closing = _waited_for(translations.advance(part, closed=True))
                 yield from _placed(closing, read, begun, unspaced)

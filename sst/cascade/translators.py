@@ -1,7 +1,7 @@
 """The translators from one language into each of a session's targets."""
 
 from collections import defaultdict, deque
-from collections.abc import Generator, Iterable
+from collections.abc import Collection, Generator, Iterable
 from typing import Any, TypeAlias
 
 from sst import languages
@@ -11,6 +11,7 @@ from sst.config import MOST_CONTEXT, Latency, MtSettings
 from sst.errors import ConfigError
 from sst.events import Event, SessionWarning, Target
 from sst.models import choice
+from sst.models.choice import NoModelError
 from sst.mt.protocol import Exchange, Translator
 from sst.mt.stream import Translation
 from sst.runtime.calls import Call
@@ -34,7 +35,9 @@ class Translators:
         settings: MtSettings,
         engines: Engines,
         latency: Latency = "balanced",
+        optional: Collection[str] = (),
     ) -> None:
+        """An `optional` target whose translator cannot be had gives a warning, and no error."""
         names = [targets] if isinstance(targets, str) else targets
         self.targets = tuple(dict.fromkeys(map(languages.normalise, names)))
         for target in self.targets:  # all of them, before any download
@@ -45,7 +48,15 @@ class Translators:
         self.warnings: list[SessionWarning] = []
         self._engines: dict[str, tuple[Translator, MtSettings]] = {}
         for target in self.targets:
-            chosen = engines.choose_translator(settings, source, target)
+            try:
+                chosen = engines.choose_translator(settings, source, target)
+            except NoModelError as error:
+                if target not in optional:
+                    raise
+                spoken, wanted = map(languages.english_name, (source, target))
+                message = f"Lines in {spoken} are not translated into {wanted}: {error}"
+                self.warnings.append(SessionWarning(code="untranslated", message=message))
+                continue
             own, warnings = mt_settings(settings, chosen.engine, latency)
             self._engines[target] = chosen.engine, own
             self.models[f"mt.{target}"] = chosen.engine.description
@@ -55,7 +66,7 @@ class Translators:
         self, line: int, history: History | None = None, terms: Terms | None = None
     ) -> "Translations":
         earlier = (history or History()).lines
-        streams = {t: Translation(*self._engines[t], earlier[t], terms) for t in self.targets}
+        streams = {t: Translation(*self._engines[t], earlier[t], terms) for t in self._engines}
         return Translations(line, streams)
 
 

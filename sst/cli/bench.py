@@ -15,7 +15,7 @@ from sst.cli.output import open_output
 from sst.errors import ConfigError, ModelError, needs_extra
 
 if TYPE_CHECKING:
-    from sst.bench.talks import Recording
+    from sst.bench.talks import Talk
 
 PARTS = (
     "start-up",
@@ -144,7 +144,7 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _talks(audio: list[Path], source: str) -> "list[Recording]":
+def _talks(audio: list[Path], source: str) -> "list[Talk]":
     from sst.bench.talks import SHIPPED, recorded
 
     if not audio and source != "en":

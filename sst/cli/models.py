@@ -13,7 +13,7 @@ from sst.errors import ConfigError, ModelError
 
 if TYPE_CHECKING:
     from sst.models.catalogue import Entry
-    from sst.models.choice import Job
+    from sst.models.choice import Task
 
 _HEADINGS = ("languages", "size", "licence", "policy", "chosen on", "real weights", "downloaded")
 _LEGEND = (
@@ -50,31 +50,61 @@ def run(args: Namespace) -> int:
     ]
     with open_output(None) as out:
         print(*_table(groups), sep="\n", file=out)
-        for note in _notes([name for _, names in groups for name in names]):
+        notes = _notes([name for _, names in groups for name in names])
+        for note in (_recogniser_here(args), *notes):
             print("\n" + textwrap.fill(note, _WIDTH), file=out)
     return 0
 
 
-def _jobs(args: Namespace) -> Iterator[tuple["Job", bool]]:
+def _jobs(args: Namespace) -> Iterator[tuple["Task", bool]]:
     """What was asked for, and whether its weights are needed here: a server has its own."""
-    from sst.models import choice
+    from sst.models import catalogue, choice
     from sst.runtime.executor import Runtime
 
     settings = settings_from(args)
     for name in args.names:
-        yield choice.Job("model", (name,)), True
+        yield choice.Task("model", (name,)), True
     if args.source:
         source, targets = languages_from(args)
-        device = Runtime.choose(settings.device, settings.threads).hardware
-        yield choice.recognition(settings.asr, source, device), not settings.asr.remote.url
+        runtime = Runtime.choose(settings.device, settings.threads)
+        job = choice.recognition(settings.asr, source, runtime)
+        yield job, not settings.asr.remote.url
+        if args.download:  # it tells languages apart, and overloaded sessions step down to it
+            for entry in catalogue.sizes_from(job.candidates[0])[1:][-1:]:
+                yield choice.Task("model", (entry.name,)), True
         for target in targets:
             yield (
-                choice.translation(settings.mt, source, target, device),
+                choice.translation(settings.mt, source, target, runtime.hardware),
                 not settings.mt.remote.url,
             )
 
 
-def _download(jobs: Sequence[tuple["Job", bool]]) -> None:
+def _recogniser_here(args: Namespace) -> str:
+    """Which recogniser this machine gets, and why."""
+    from sst.models import catalogue, choice
+    from sst.runtime.executor import Runtime
+    from sst.runtime.speed import core_speed, cores
+
+    settings = settings_from(args)
+    runtime = Runtime.choose(settings.device, settings.threads)
+    language = languages_from(args)[0] if args.source else None
+    gets = f"This machine gets {choice.recognition(settings.asr, language, runtime).candidates[0]}"
+    if (settings.asr.model, settings.asr.adapter) != ("auto", "auto"):
+        return f"{gets}, because of the settings asr.model and asr.adapter."
+    if runtime.device != "cpu":
+        return f"{gets}, because it has a GPU."
+    shares = ", ".join(
+        f"{choice.busy_share(name, runtime):.0%} with {name}"
+        for name in catalogue.recognisers_for(language, "cpu")
+    )
+    return (
+        f"{gets}. It has {cores()} cores, each measured at {core_speed():.0f} billion int8 "
+        f"operations a second. One live session would compute for this share of the time: "
+        f"{shares}. The best that stays under {choice.MOST_BUSY:.0%} is chosen."
+    )
+
+
+def _download(jobs: Sequence[tuple["Task", bool]]) -> None:
     """One that fails does not stop the others."""
     from sst.models.choice import first_available
     from sst.models.hub import fetch_model

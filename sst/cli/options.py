@@ -43,10 +43,13 @@ def add_language_options(
     )
 
 
-def languages_from(args: Namespace) -> tuple[str, list[str]]:
-    source = normalise(args.source)
+def targets_from(args: Namespace) -> list[str]:
     names = [name for group in args.targets or [] for name in group.split(",")]
-    targets = list(dict.fromkeys(map(normalise, names)))
+    return list(dict.fromkeys(map(normalise, names)))
+
+
+def languages_from(args: Namespace) -> tuple[str, list[str]]:
+    source, targets = normalise(args.source), targets_from(args)
     if source in targets:
         raise ConfigError(f"--from and --to both name {english_name(source)}")
     return source, targets

@@ -15,6 +15,7 @@ from sst.cli.options import (
     glossary_from,
     languages_from,
     settings_from,
+    targets_from,
 )
 from sst.cli.output import check_output, mark_result, open_output
 from sst.errors import ConfigError, InputError, ModelError, SstError
@@ -37,7 +38,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     source.add_argument("--mic", action="store_true", help="listen to the default microphone")
     add_language_options(parser, target_required=False, source_required=False)
     parser.add_argument(
-        "--between", metavar="LANG,LANG", help="a conversation: each is translated into the other"
+        "--between",
+        metavar="LANG,LANG",
+        help="a conversation: each is translated into the other, and into --to",
     )
     add_audio_choice_options(parser)
     add_glossary_option(parser)
@@ -73,7 +76,7 @@ def run(args: Namespace) -> int:
     if args.mic and (args.track or args.channel):
         raise ConfigError("--track and --channel are for a file or stream: --mic records in mono")
     choice = AudioChoice(
-        track=args.track, channel=args.channel, languages=[source] if source else targets
+        track=args.track, channel=args.channel, languages=[source] if source else targets[:2]
     )
     with closing(AudioInput(args.input, args.realtime, choice)) as audio:
         from sst.cascade import Pipeline
@@ -81,7 +84,9 @@ def run(args: Namespace) -> int:
         if source:
             pipeline = Pipeline(source, targets, glossary=glossary, settings=settings)
         else:
-            pipeline = Pipeline(between=targets, glossary=glossary, settings=settings)
+            pipeline = Pipeline(
+                None, targets[2:], between=targets[:2], glossary=glossary, settings=settings
+            )
         session = pipeline.session(tentative=args.tentative)
         with (
             Interrupt() as interrupt,
@@ -99,14 +104,14 @@ def run(args: Namespace) -> int:
 
 
 def _languages(args: Namespace) -> tuple[str | None, list[str]]:
-    """The source and targets. In two-way mode there is no source, and both are targets."""
+    """The source and targets. In two-way mode there is no source, and both lead the targets."""
     if args.between is None:
         if args.source is None:
             raise ConfigError("name the spoken language with --from, or two with --between")
         return languages_from(args)
-    if args.source or args.targets:
-        raise ConfigError("--between replaces --from and --to: give one or the other")
-    return None, list(parse_between(args.between))
+    if args.source:
+        raise ConfigError("--between replaces --from: give one or the other")
+    return None, list(dict.fromkeys([*parse_between(args.between), *targets_from(args)]))
 
 
 def _events(

@@ -12,10 +12,11 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from sst.errors import ModelError
+from sst.models.calibration import Calibration
 from sst.models.checkpoint import Checkpoint
 from sst.runtime.ops import Array, Weights
 
-FORMAT = 1
+FORMAT = 2  # 1 had no calibration
 SHIPPED = Path(__file__).parent.parent / "adapters"
 _CARD, _TENSORS = "card.json", "adapter.safetensors"
 
@@ -33,15 +34,22 @@ class Adapter:
                 raise ModelError(f"the adapter in {folder} needs a newer version of sst")
             if missing := {"base", "settings"} - card.keys():
                 raise ValueError(f"{_CARD} has no {min(missing)}")
+            Calibration.model_validate(card.get("calibration", {}))
             return cls(card, load_file(folder / _TENSORS))
         except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
             raise ModelError(f"cannot read the adapter in {folder}: {error}") from None
+
+    @property
+    def calibration(self) -> Calibration:
+        return Calibration.model_validate(self.card.get("calibration", {}))
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         halves = {name: np.ascontiguousarray(x, np.float16) for name, x in self.tensors.items()}
         save_file(halves, folder / _TENSORS)
-        card = json.dumps({"format": FORMAT, **self.card}, indent=2, ensure_ascii=False)
+        card = json.dumps(
+            {"format": 0, **self.card} | {"format": FORMAT}, indent=2, ensure_ascii=False
+        )
         (folder / _CARD).write_text(card + "\n", "utf-8")
 
     def without_gate(self) -> "Adapter":

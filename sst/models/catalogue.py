@@ -26,6 +26,8 @@ class Entry(Section):
 
 class RecogniserEntry(Entry):
     not_chosen_for: tuple[str, ...] = ()
+    work: float = 0
+    smaller: str = ""
 
     def hears(self, language: str | None) -> bool:
         return not self.languages or language in self.languages
@@ -64,6 +66,12 @@ def recognisers_for(language: str | None, device: str) -> tuple[str, ...]:
         and entry.hears(language)
         and language not in entry.not_chosen_for
     )
+
+
+def sizes_from(model: str) -> list[RecogniserEntry]:
+    """The recogniser with that hub name and its ever smaller sizes; none if it is not listed."""
+    entry = next((entry for entry in load().recognisers if entry.name == model), None)
+    return [entry, *sizes_from(entry.smaller)] if entry else []
 
 
 def translators_for(source: str, target: str, device: str) -> tuple[str, ...]:

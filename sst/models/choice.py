@@ -3,21 +3,31 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from sst.config import DecodingSettings, MtSettings
 from sst.errors import ConfigError, ModelError
 from sst.events import SessionWarning
 from sst.models import catalogue
+from sst.models.adapter import Adapter
 from sst.models.hub import ANY_SETTING, UnavailableError
+from sst.runtime.executor import Runtime
+from sst.runtime.speed import call_speed
 
 T = TypeVar("T")
+
+MOST_BUSY = 0.75  # above it, a burst of fast speech would leave a session behind
 
 _log = logging.getLogger(__name__)
 
 
+class NoModelError(ModelError):
+    """None of the models for a job could be fetched."""
+
+
 @dataclass(frozen=True)
-class Job:
+class Task:
     """Something to be done, and the models to try for it, the best first."""
 
     title: str
@@ -32,25 +42,39 @@ class Choice(Generic[T]):
     warnings: tuple[SessionWarning, ...] = ()
 
 
-def recognition(settings: DecodingSettings, language: str | None, device: str) -> Job:
+def recognition(settings: DecodingSettings, language: str | None, runtime: Runtime) -> Task:
+    """On a CPU, `auto` leaves out the sizes that would not keep up with one live speaker."""
     if settings.model != "auto":
-        return Job("recognition", (settings.model,), "asr.model")
+        return Task("recognition", (settings.model,), "asr.model")
     _refuse_a_server(settings, "asr")
-    names = catalogue.recognisers_for(language, _device_for(settings, device))
-    return Job("recognition", names, "asr.model")
+    if settings.adapter not in ("auto", "none"):  # it was trained for one model
+        base = str(Adapter.load(Path(settings.adapter).expanduser()).card["base"])
+        return Task("recognition", (base,), "asr.model")
+    names = catalogue.recognisers_for(language, _device_for(settings, runtime.hardware))
+    fitting = tuple(name for name in names[:-1] if busy_share(name, runtime) <= MOST_BUSY)
+    if settings.adapter == "none":  # which costs several times as much
+        fitting = ()
+    return Task("recognition", (*fitting, names[-1]), "asr.model")
 
 
-def translation(settings: MtSettings, source: str, target: str, device: str) -> Job:
+def busy_share(model: str, runtime: Runtime) -> float:
+    """The share of the time that one live session with this recogniser would be computing."""
+    if runtime.device != "cpu" or not (sizes := catalogue.sizes_from(model)):
+        return 0.0
+    return sizes[0].work / call_speed(runtime.threads)
+
+
+def translation(settings: MtSettings, source: str, target: str, device: str) -> Task:
     title, setting = f"{source} to {target}", f"mt.model or mt.models.{source}-{target}"
     named = settings.model_named_for(source, target)
     if named != "auto":
-        return Job(title, (named,), setting)
+        return Task(title, (named,), setting)
     _refuse_a_server(settings, "mt")
     names = catalogue.translators_for(source, target, _device_for(settings, device))
-    return Job(title, names, setting)
+    return Task(title, names, setting)
 
 
-def first_available(job: Job, load: Callable[[str], T]) -> Choice[T]:
+def first_available(job: Task, load: Callable[[str], T]) -> Choice[T]:
     """Only a failed download moves on to the next model. Any other fault is the user's to see."""
     failures: list[UnavailableError] = []
     for model in job.candidates:
@@ -68,10 +92,10 @@ def first_available(job: Job, load: Callable[[str], T]) -> Choice[T]:
             f"{_explain(job, failures)}."
         )
         return Choice(model, engine, (SessionWarning(code="stand_in", message=message),))
-    raise ModelError(_explain(job, failures))
+    raise NoModelError(_explain(job, failures))
 
 
-def _explain(job: Job, failures: Sequence[UnavailableError]) -> str:
+def _explain(job: Task, failures: Sequence[UnavailableError]) -> str:
     first, *others = failures
     return first.explain([other.model for other in others], job.setting)
 

@@ -124,6 +124,8 @@ WINDOW_FRAMES = 10 * FRAMES_PER_S  # at which a live window rolls; its caches ta
 LOOKAHEAD_FRAMES = 32
 # A window's first frames have little context, so all of a shorter one is encoded at each step.
 YOUNG_FRAMES = 120
+# Thinned so, the padding moves the encoder's output about as much as int8 does.
+CLOSING_FRAMES, _THINNED_FRAMES = 25, 128
 CUT_MARGIN_FRAMES = 1  # a window that rolls starts this far before a word
 FOCUS_EDGES = (0, 4, 8, 14, 22, 32, 48)
 _WHISPER_CODES = {"jv": "jw"}
@@ -140,7 +142,6 @@ class WhisperModel:
         self.tokenizer = self.checkpoint.tokenizer()
         self.positions = self.checkpoint[f"{AUDIO_POSITIONS}.weight"]
         self._text_positions = self.checkpoint[f"{TEXT_POSITIONS}.weight"]
-        self.no_speech_token: int = generation["no_timestamps_token_id"] - 1
         self.max_tokens = len(self._text_positions)
         self._suppress = np.zeros(config["vocab_size"], np.float32)
         self._suppress[generation["suppress_tokens"]] = masks.HIDDEN
@@ -184,7 +185,10 @@ class WhisperModel:
         return {"mel": np.stack(mels, 1), "positions": positions, "mask": masks.OPEN}
 
     def padded_inputs(
-        self, clips: Sequence[Samples], closing: int = 25, padding: int = 128
+        self,
+        clips: Sequence[Samples],
+        closing: int = CLOSING_FRAMES,
+        padding: int = _THINNED_FRAMES,
     ) -> dict[str, Array]:
         """Encoder inputs for a model without an adapter, which needs 30 s of audio.
 

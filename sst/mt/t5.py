@@ -11,8 +11,10 @@ from sst.models.t5 import T5Model
 from sst.mt.protocol import Exchange, Request
 from sst.runtime.calls import Call, Calls
 from sst.runtime.executor import Runtime
+from sst.runtime.ops import Precision
 from sst.stable.decoder import Decoder
 
+PRECISION: Precision = "int8-blocks"
 # Target tokens for each of the source's, and spare ones, while the line is open and once closed.
 _BUDGETS = {False: (2.0, 3), True: (2.5, 10)}
 
@@ -31,7 +33,7 @@ class T5Engine:
         self.is_tuned = found is not None
         self.description = f"{model}+{found.fingerprint()}" if found else model
         halves = network.encode, network.decode
-        self._encode, self._decode = runtime.programs(Merged(base, found), "int8-blocks", *halves)
+        self._encode, self._decode = runtime.programs(Merged(base, found), PRECISION, *halves)
         self._task_length = len(self._model.source_tokens("", source, target, closed=False))
 
     def defaults(self, latency: Latency) -> Mapping[str, Any]:

@@ -10,7 +10,8 @@ from sst.cascade import Engines
 from sst.config import DecodingSettings, Settings
 from sst.errors import ConfigError
 from sst.models import catalogue, choice
-from sst.models.choice import Choice, Job
+from sst.models.choice import Choice, Task
+from sst.runtime.executor import Runtime
 
 T = TypeVar("T")
 
@@ -23,10 +24,10 @@ class BoundedEngines(Engines):
         self._uses: Counter[str] = Counter()  # of each model that is loaded, or loading
         self._counting = Lock()
 
-    def _choose(self, job: Job, settings: DecodingSettings, load: Callable[[str], T]) -> Choice[T]:
+    def _choose(self, job: Task, settings: DecodingSettings, load: Callable[[str], T]) -> Choice[T]:
         return super()._choose(job, settings, lambda model: self._counted(job, model, load))
 
-    def _counted(self, job: Job, model: str, load: Callable[[str], T]) -> T:
+    def _counted(self, job: Task, model: str, load: Callable[[str], T]) -> T:
         most = self.settings.server.max_models
         with self._counting:
             if model not in self._uses and len(self._uses) >= most:
@@ -43,9 +44,9 @@ class BoundedEngines(Engines):
             raise
 
 
-def offered_sources(settings: Settings, device: str) -> list[str]:
+def offered_sources(settings: Settings, runtime: Runtime) -> list[str]:
     def hears(language: str) -> bool:
-        entries = _entries(partial(choice.recognition, settings.asr, language, device))
+        entries = _entries(partial(choice.recognition, settings.asr, language, runtime))
         return any(
             not isinstance(e, catalogue.RecogniserEntry) or e.hears(language) for e in entries
         )
@@ -64,7 +65,7 @@ def offered_targets(settings: Settings, source: str, device: str) -> list[str]:
     return list(filter(translates, _known(settings)))
 
 
-def _entries(job: Callable[[], choice.Job]) -> list[catalogue.Entry | None]:
+def _entries(job: Callable[[], choice.Task]) -> list[catalogue.Entry | None]:
     """None stands for a model of the operator's own, which may know any language."""
     try:
         return [catalogue.find(model) for model in job().candidates]

@@ -13,7 +13,7 @@ _LONGEST_LOOP = 16  # tokens
 _LOOP_ROUNDS, _LOOP_TOKENS = 3, 10  # a loop has at least this many of both
 # Some tokenizers write 1,000,000,000,000 a digit at a time, which is no loop.
 _PART_OF_A_NUMBER = re.compile(r"(?=.*\d)(?:[\d,.'’]+|[0\s]+)")
-_LONGEST_NUMBER = 40  # tokens
+_LONGEST_REPEAT = 40  # tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +60,8 @@ class Search:
 class GreedySearch(Search):
     """`guess` is the last step's draft. It is checked in one pass, as in speculative decoding."""
 
+    hears_repeats = False  # whether the gate can tell a repeat in the input from a loop
+
     def __init__(
         self,
         decoder: AnyDecoder,
@@ -93,7 +95,8 @@ class GreedySearch(Search):
     def _best(self, prediction: Prediction, tokens: list[int], may_lengthen: bool) -> Candidate:
         vocabulary, probs = self.vocabulary, prediction.probs
         allowed = probs.copy() if may_lengthen else probs * vocabulary.openers(tokens)
-        allowed[vocabulary.unwritten] = allowed[looping(tokens, vocabulary)] = -1
+        is_heard = self.hears_repeats and prediction.wait is not None and prediction.wait < 0.5
+        allowed[vocabulary.unwritten] = allowed[looping(tokens, vocabulary, is_heard)] = -1
         token, followers = int(allowed.argmax()), vocabulary.followers(tokens)
         return Candidate(
             token,
@@ -106,15 +109,18 @@ class GreedySearch(Search):
         )
 
 
-def looping(tokens: Sequence[int], vocabulary: Vocabulary) -> list[int]:
-    """The loop guard: the tokens that would carry on a loop."""
+def looping(tokens: Sequence[int], vocabulary: Vocabulary, is_heard: bool) -> list[int]:
+    """The loop guard: the tokens that would carry on a loop.
+
+    A number may repeat for longer, and so may words that the gate has heard.
+    """
     found = []
     for period in range(1, min(_LONGEST_LOOP, len(tokens) // _LOOP_ROUNDS) + 1):
         span = max(period * _LOOP_ROUNDS, _LOOP_TOKENS)
-        if _repeats(tokens, period, span) and (
-            not _PART_OF_A_NUMBER.fullmatch(vocabulary.text(tokens[-period:]))
-            or _repeats(tokens, period, max(span, _LONGEST_NUMBER))
-        ):
+        if not _repeats(tokens, period, span):
+            continue
+        is_excused = is_heard or _PART_OF_A_NUMBER.fullmatch(vocabulary.text(tokens[-period:]))
+        if not is_excused or _repeats(tokens, period, max(span, _LONGEST_REPEAT)):
             found.append(tokens[-period])
     return found
 

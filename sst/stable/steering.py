@@ -79,6 +79,7 @@ class SteeredSearch(Search):
 
 class SteeredPrefix(StablePrefix):
     guide: Guide | None = None
+    hears_repeats = False
 
     def flush(self, decoder: AnyDecoder, budget: int) -> Calls[list[int]]:
         draft = yield from self._draft(decoder, self._guess, budget, None, True)
@@ -88,6 +89,7 @@ class SteeredPrefix(StablePrefix):
 
     def _search(self, decoder: AnyDecoder, guess: Sequence[int], room: int) -> Search:
         search = GreedySearch(decoder, self.vocabulary, self.tokens, guess, room)
+        search.hears_repeats = self.hears_repeats
         return SteeredSearch(search, self.guide) if self.guide else search
 
 

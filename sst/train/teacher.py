@@ -32,7 +32,8 @@ class TopK:
     @classmethod
     def certain(cls, token: int) -> "TopK":
         """One position, at which nothing but `token` will do."""
-        candidates = (token - np.arange(_KEPT, dtype=np.int32))[None]
+        others = np.arange(_KEPT, dtype=np.int32) * (1 if token < _KEPT else -1)
+        candidates = (token + others)[None]
         return cls(candidates, np.eye(1, _KEPT, dtype=np.float32))
 
     @property

@@ -14,9 +14,9 @@ def test_the_same_text_gives_the_same_speech():
 
 
 def test_a_written_wav_reads_back(tmp_path):
-    samples = np.linspace(-1, 1, 5000, dtype=np.float32)
-    synthesis.write_wav(tmp_path / "ramp.wav", samples)
-    np.testing.assert_allclose(load(tmp_path / "ramp.wav"), samples, atol=1 / 32768)
+    samples = np.sin(np.arange(5000, dtype=np.float32))  # a ramp would be taken for a DC offset
+    synthesis.write_wav(tmp_path / "tone.wav", samples)
+    np.testing.assert_allclose(load(tmp_path / "tone.wav"), samples, atol=1 / 32768)
 
 
 def test_an_unknown_voice_lists_the_known_ones():

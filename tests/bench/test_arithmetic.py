@@ -7,7 +7,7 @@ from sst.audio import SAMPLE_RATE
 from sst.bench.harness import processor
 from sst.bench.load import MOST_SESSIONS, delays_ms, next_count, summary
 from sst.bench.peers import events_of
-from sst.bench.talks import Recording, excerpts, lag_and_quality
+from sst.bench.talks import Talk, excerpts, lag_and_quality
 from sst.errors import InputError
 from sst.evaluation.reference import Reference, Segment, TimedSpan
 
@@ -26,7 +26,7 @@ def compass():
         for n, w in enumerate(WORDS)
     )
     samples = np.arange(8 * SAMPLE_RATE, dtype=np.float32) / SAMPLE_RATE
-    return Recording(samples, Reference(name="compass", language="en", segments=segments))
+    return Talk(samples, Reference(name="compass", language="en", segments=segments))
 
 
 def test_excerpts_are_spread_and_their_references_follow_the_audio():
@@ -39,7 +39,7 @@ def test_excerpts_are_spread_and_their_references_follow_the_audio():
 
 
 def test_an_excerpt_says_nothing_twice_and_needs_no_reference():
-    first, second = excerpts([Recording(compass().samples)], 2, seconds=60)
+    first, second = excerpts([Talk(compass().samples)], 2, seconds=60)
     assert (first.seconds, second.seconds, second.samples[0], second.reference) == (8, 8, 4, None)
 
 
@@ -52,7 +52,7 @@ def heard(*words):
 
 def test_lag_runs_from_the_reference_or_else_from_the_events_own_end():
     log = heard(("north", 1.0, 2.0), (" south", 3.0, 5.0), (".", 3.0, 9.0))
-    own = lag_and_quality([log], [Recording(compass().samples)])
+    own = lag_and_quality([log], [Talk(compass().samples)])
     assert (own["lag_s"], own["lag_from"]) == (1.5, "end_s")
     scored = lag_and_quality([log], [compass()])
     assert (scored["lag_s"], scored["lag_from"], scored["wer"]) == (1.0, "reference", 50)
@@ -60,7 +60,7 @@ def test_lag_runs_from_the_reference_or_else_from_the_events_own_end():
 
 def test_no_words_are_no_lag():
     with pytest.raises(InputError, match="no word was recognised"):
-        lag_and_quality([[{"type": "session.end"}]], [Recording(compass().samples)])
+        lag_and_quality([[{"type": "session.end"}]], [Talk(compass().samples)])
 
 
 def run_of(count, capacity):

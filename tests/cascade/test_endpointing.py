@@ -1,17 +1,56 @@
 import pytest
 
 from sst.asr.stream import Word
-from sst.cascade.endpointing import ends_sentence, is_too_long
+from sst.cascade.endpointing import ends_sentence, ends_sentence_before, is_too_long
 
 
-@pytest.mark.parametrize("text", ["Go.", "Why?", 'He said "no."', "好。", "in 2020.", "So do I."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Go.",
+        "Why?",
+        'He said "no."',
+        "好。",
+        "in 2020.",
+        "यह है।",
+        "ما هذا؟",
+        "یہ ہے۔",
+        "Սա է։",
+        "ይህ ነው።",
+    ],
+)
 def test_sentence_ends(text):
     assert ends_sentence(text, "en")
 
 
-@pytest.mark.parametrize("text", ["", "Ask Mr.", "in the U.S.", "John F.", "well...", "yes,"])
+@pytest.mark.parametrize(
+    "text", ["", "Ask Mr.", "in the U.S.", "John F.", "well...", "yes,", "Apple Inc.", "Downey Jr."]
+)
 def test_other_stops(text):
     assert not ends_sentence(text, "en")
+
+
+@pytest.mark.parametrize(
+    ("text", "word", "is_over"),
+    [
+        ("So do I.", " We", True),
+        ("She studied in the U.K.", " Her", True),
+        ("He lives on Baker St.", " He", True),
+        ("We sold them.", " iPhones", True),
+        ("No.", " Nothing", True),
+        ("好。", "我", True),
+        ("He met the U.S.", " President", False),
+        ("We saw St.", " Paul", False),
+        ("Apple Inc.", " is", False),
+        ("It weighs approx.", " five", False),
+        ("It is No.", " 5", False),
+        ("We will not...", " give", False),
+        ("He said no.", '"', False),
+        ("We will", " Not", False),
+    ],
+)
+def test_the_next_word_decides(text, word, is_over):
+    assert ends_sentence_before(text, word, "en") == is_over
 
 
 def test_a_german_ordinal_ends_nothing():

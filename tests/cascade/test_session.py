@@ -114,10 +114,10 @@ def test_a_gap_ends_the_line_and_moves_the_clock(pipeline, talk, check_contract)
 
 
 def test_a_resumed_session_carries_on(pipeline, talk):
-    resume = Resume(next_id=40, next_line=7, samples=10 * SAMPLE_RATE, audio_s=10.5, wall_s=99)
+    resume = Resume(next_line=7, samples=10 * SAMPLE_RATE, audio_s=10.5, wall_s=99)
     session = pipeline.session(resume=resume)
     first, *_ = session.feed(talk[: 2 * SAMPLE_RATE]) + session.finish()
-    assert (first.type, first.id, first.line) == ("source", 40, 7)
+    assert (first.type, first.line) == ("source", 7)
     assert first.start_s >= 10
     assert first.wall_s >= 99
 

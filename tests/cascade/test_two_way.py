@@ -6,6 +6,7 @@ import pytest
 import sst
 from sst.asr.two_way import TwoWay
 from sst.audio import SAMPLE_RATE
+from sst.models.choice import NoModelError
 from sst.runtime.calls import complete
 
 ENGLISH = "Good morning, and thank you all for coming."
@@ -83,3 +84,38 @@ def test_an_undecided_language_holds_the_words_for_a_second_and_a_half_at_most(e
 def test_a_bad_choice_of_languages_names_its_cause(engines, arguments, cause):
     with pytest.raises(sst.ConfigError, match=cause):
         sst.Pipeline(engines=engines, **arguments)
+
+
+def test_a_change_without_a_breath_loses_no_word(meeting, speak, german, check_contract):
+    def trimmed(samples):
+        loud = np.flatnonzero(np.abs(samples) > 0.02)
+        return samples[loud[0] : loud[-1]]
+
+    english = "The train to the airport leaves in ten minutes."
+    events = list(meeting.run(np.concatenate([trimmed(speak(english)), trimmed(german)])))
+    check_contract(events)
+    heard = {"en": "", "de": ""}
+    for word in (event for event in events if isinstance(event, sst.Source)):
+        heard[word.lang] += word.text
+    assert heard["en"].replace("10", "ten").rstrip(".") == english.rstrip(".")
+    assert "möchte noch etwas" in heard["de"]
+
+
+def test_a_meeting_may_have_further_targets(engines, speak):
+    settings = sst.load_settings(None, {"mt.models.de-fr": "google-t5/t5-small"})
+    meeting = sst.Pipeline(None, ["fr"], between=["en", "de"], settings=settings, engines=engines)
+    events = list(meeting.run(speak(ENGLISH)))
+    assert events[0].targets == ("en", "de", "fr")
+    assert {event.lang for event in events if isinstance(event, sst.Target)} == {"de", "fr"}
+
+
+def test_a_further_target_without_a_translator_does_not_stop_the_meeting(engines, monkeypatch):
+    def without_german_to_french(settings, source, target, choose=engines.choose_translator):
+        if (source, target) == ("de", "fr"):
+            raise NoModelError("the hub refused it")
+        return choose(settings, source, target)
+
+    monkeypatch.setattr(engines, "choose_translator", without_german_to_french)
+    opening = sst.Pipeline(None, ["fr"], between=["en", "de"], engines=engines).session().start()
+    (warning,) = (e for e in opening if e.type == "warning" and e.code == "untranslated")
+    assert "German are not translated into French: the hub refused it" in warning.message

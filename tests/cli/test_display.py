@@ -2,6 +2,8 @@
 
 import io
 
+import pytest
+
 from sst.cli.display import LiveDisplay, audio_progress
 from sst.cli.writers import AlignedWriter, TranscriptWriter
 from sst.events import LineEnd, SessionWarning, Source, Target, Tentative
@@ -51,9 +53,10 @@ def test_aligned_rows_keep_the_place_of_a_blank_line():
     assert rows == "Guten Morgen.\n\nDanke.\n"
 
 
-def test_a_warning_stays_out_of_the_results(capsys):
-    warning = SessionWarning(code="gap", message="2 s were lost")
-    assert written(lambda out: TranscriptWriter(out, "en", []), [warning]) == ""
+@pytest.mark.parametrize(("code", "note"), [("behind", ""), ("gap", "[audio lost]\n")])
+def test_a_warnings_message_stays_out_of_the_results(capsys, code, note):
+    warning = SessionWarning(code=code, message="2 s were lost")
+    assert written(lambda out: TranscriptWriter(out, "en", []), [warning]) == note
     assert capsys.readouterr().err == "sst: warning: 2 s were lost\n"
 
 

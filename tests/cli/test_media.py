@@ -25,7 +25,9 @@ def test_subtitles_follow_the_containers_clock(command, speech, tmp_path):
     twice = np.concatenate([np.pad(speech, (0, 6 * SAMPLE_RATE - len(speech))), speech])
     path = write_media(tmp_path / "a.mkv", {"eng": [twice]}, 5, lambda time: 3 <= time < 5.5)
     status, out, err = command("translate", path, *ENGLISH, "--format", "srt")
-    starts = [subtitle.start.total_seconds() for subtitle in srt.parse(out)]
+    first, note, second = srt.parse(out)
+    assert note.content == "[audio lost]"
+    starts = [subtitle.start.total_seconds() for subtitle in (first, second)]
     assert (status, starts) == (0, pytest.approx([5, 11], abs=0.4))
     assert "2.50 s of audio" in err
 

@@ -115,7 +115,7 @@ def test_words_that_wait_for_the_tracker_survive_an_error(labelling, engines, sp
 
 
 def test_a_resumed_session_never_reuses_a_label(labelling, speak):
-    session = labelling().session(resume=Resume(next_id=9, next_speaker=3))
+    session = labelling().session(resume=Resume(next_speaker=3))
     events = session.feed(speak(INTRODUCTION, BEN)) + session.name_speaker("Speaker02", "Ada")
     assert {e.speaker for e in events if e.type == "speaker"} == {"Speaker03"}
     with pytest.raises(sst.InputError, match="no such speaker"):

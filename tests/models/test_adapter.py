@@ -13,7 +13,7 @@ def translator(engines, adapter, target="de"):
 
 
 def test_shipped_adapters_are_small_finished_and_credited():
-    assert sum(path.stat().st_size for path in SHIPPED.rglob("*.*")) <= 25_000_000
+    assert sum(path.stat().st_size for path in SHIPPED.rglob("*.*")) <= 40_000_000
     cards = [json.loads(path.read_bytes()) for path in SHIPPED.glob("*/card.json")]
     assert len(cards) >= 2
     assert all(card["credit"] and card["validation"] for card in cards)

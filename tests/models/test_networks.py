@@ -5,10 +5,12 @@ import pytest
 import torch
 import transformers
 
+from sst.asr.whisper.engine import WhisperEngine
 from sst.models.adapter import SHIPPED, Adapter, Merged
 from sst.models.mel import log_mel, normalise
 from sst.models.t5 import T5Model
 from sst.models.whisper import PADDED_FRAMES, WhisperModel
+from sst.mt.t5 import PRECISION
 from sst.runtime.executor import Runtime
 from sst.runtime.torch_ops import TorchOps
 
@@ -77,10 +79,13 @@ def test_t5_matches_transformers():
 def test_the_served_int8_graph_follows_the_trained_network(kind, speak):
     adapter, is_whisper = Adapter.load(SHIPPED / kind), kind == "whisper-base"
     model = WhisperModel(WHISPER) if is_whisper else T5Model(T5)
-    halves = model.network.encode, model.network.decode
-    precision = "int8" if is_whisper else "int8-blocks"
-    served = Runtime("cpu", 1).programs(Merged(model.checkpoint, adapter), precision, *halves)
-    trained = in_torch(model, Merged(model.checkpoint, adapter))
+    weights, runtime = Merged(model.checkpoint, adapter), Runtime("cpu", 1)
+    if is_whisper:
+        compiled = WhisperEngine(WHISPER, "auto", runtime).compiled
+        served = compiled.encode, compiled.decode
+    else:
+        served = runtime.programs(weights, PRECISION, model.network.encode, model.network.decode)
+    trained = in_torch(model, weights)
     ours, expected = (
         run_whisper(model, *programs, speak(SAID), 120) if is_whisper else run_t5(model, *programs)
         for programs in (served, trained)

@@ -50,7 +50,7 @@ def test_the_choice_follows_the_pair_and_the_device():
     assert model_for("en", "de") == model_for("en", "fr") == "google-t5/t5-small"
     assert (model_for("en", "zh"), model_for("ko", "de")) == (OPUS, M2M)
     assert model_for("en", "de", "cuda") == "tencent/Hy-MT2-1.8B"
-    assert catalogue.recognisers_for("zh", "cpu") == ("openai/whisper-base",)
+    assert catalogue.recognisers_for("zh", "cpu") == ("openai/whisper-small", "openai/whisper-base")
     assert catalogue.recognisers_for("zh", "cuda")[0] == "Qwen/Qwen3-ASR-1.7B"
     assert catalogue.recognisers_for("en", "cuda")[0] == "openai/whisper-small"
     with pytest.raises(sst.ConfigError, match=r"Tibetan.*made for a GPU.*mt.models.en-bo"):

@@ -16,6 +16,8 @@ def test_a_reader_gets_their_language_and_keeps_their_choices(new_page, stage, a
     expect(page.locator(".line p[lang=ar][dir=rtl]")).to_have_text("مرحبا")
     expect(page.locator(".speaker")).to_have_text(MARKUP)
     expect(page.locator(".gap")).to_be_visible()
+    talk.emit(SessionWarning(code="unclear", message="Speech at 0:07 could not be made out."))
+    expect(page.locator(".gap").last).to_have_text("Some speech could not be made out here")
     axe(page)
 
     page.get_by_label("Language").select_option("Deutsch")

@@ -4,13 +4,14 @@ import math
 import mmap
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from sst.audio import Samples
+from sst.models.calibration import Calibration
 from sst.models.mel import FRAME, log_mel, normalise
 from sst.models.whisper import (
+    CLOSING_FRAMES,
     FRAMES_PER_S,
     LOOKAHEAD_FRAMES,
     PADDED_FRAMES,
@@ -29,6 +30,7 @@ class CompiledWhisper:
     encode: Program
     decode: Program
     is_tuned: bool
+    calibration: Calibration
 
 
 class IncrementalEncoder:
@@ -39,7 +41,10 @@ class IncrementalEncoder:
         whisper: CompiledWhisper,
         language: str,
         revisited_s: float = LOOKAHEAD_FRAMES / FRAMES_PER_S,
+        thins_padding: bool = True,
     ) -> None:
+        """`thins_padding` is for a model without an adapter: see `WhisperModel.padded_inputs`."""
+        self._closing_frames = CLOSING_FRAMES if thins_padding else PADDED_FRAMES
         self._revisited = round(revisited_s * FRAMES_PER_S)
         self._whisper, self._model = whisper, whisper.model
         self._prompt = self._model.prompt(language)
@@ -51,23 +56,28 @@ class IncrementalEncoder:
     def encode(self, samples: Samples) -> Calls[Decoder]:
         """A decoder for the whole window, `samples`, that watches its alignment."""
         model, frames = self._model, len(samples) // FRAME
+        samples, first = samples[: frames * FRAME], 0
         if self._whisper.is_tuned:
-            is_young = self._frames < YOUNG_FRAMES
-            first, stop = 0 if is_young else max(self._frames - self._revisited, 0), frames
-        else:  # the base model fails on anything but 30 s, all encoded together
-            first, stop = 0, PADDED_FRAMES
-        mel = log_mel(samples[: frames * FRAME], first, stop, model.bands)
-        self._peak, self._frames = max(self._peak, mel.max()), frames
-        inputs = model.encoder_inputs([normalise(mel, self._peak)], first)
-        inputs |= {name: cache[:first] for name, cache in self._caches.items()}
+            if self._frames >= YOUNG_FRAMES:
+                first = max(min(self._frames, frames) - self._revisited, 0)
+            mel = log_mel(samples, first, frames, model.bands)
+            self._peak = max(self._peak, mel.max())
+            inputs = model.encoder_inputs([normalise(mel, self._peak)], first)
+            inputs |= {name: cache[:first] for name, cache in self._caches.items()}
+        else:  # the base model needs its 30 s, all encoded together
+            inputs = model.padded_inputs([samples], self._closing_frames)
+        self._frames, stop = frames, first + len(inputs["positions"])
         self._keep((yield Call(self._whisper.encode, inputs)), first, stop)
+
+        def decoder_inputs(tokens: Array, past: int) -> dict[str, Array]:
+            return model.decoder_inputs(tokens, past, stop) | {"memory_mask": inputs["mask"]}
 
         def alignment(outputs: Mapping[str, Array]) -> Array:
             return model.alignment(outputs)[..., :frames]
 
         decoder = Decoder(
             self._whisper.decode,
-            partial(model.decoder_inputs, frames=stop),
+            decoder_inputs,
             {name: self._caches[name][:stop] for name in model.network.memories},
             model.empty_caches(model.network.text_caches, 1),
             self._prompt,
@@ -78,9 +88,9 @@ class IncrementalEncoder:
         self._decoder = decoder
         return decoder
 
-    def no_speech(self) -> Calls[float]:
-        """Whisper's own probability that what it last heard holds no speech."""
-        return float((yield from self.opening())[self._model.no_speech_token])
+    def cut(self, frames: int) -> None:
+        """The window loses its audio from that frame on, and will grow from there."""
+        self._frames, self._decoder = min(self._frames, frames), None
 
     def opening(self) -> Calls[Array]:
         """The probabilities of a transcript's first token: a language, or no speech."""

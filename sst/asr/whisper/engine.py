@@ -1,6 +1,7 @@
 """Whisper, loaded once and shared by every stream."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,11 @@ from sst.audio import Samples
 from sst.config import AsrSettings, Latency, RemoteSettings
 from sst.errors import ConfigError
 from sst.events import SessionWarning
+from sst.models import catalogue
 from sst.models.adapter import Merged, find_adapter
+from sst.models.calibration import Calibration
+from sst.models.checkpoint import Checkpoint
+from sst.models.hub import UnavailableError
 from sst.models.mel import FRAME
 from sst.models.whisper import PADDED_FRAMES, WhisperModel
 from sst.runtime.calls import Call, Calls, idle
@@ -20,6 +25,7 @@ from sst.runtime.executor import Runtime
 from sst.runtime.ops import Array
 from sst.runtime.shared import Shared
 
+_UNTUNED = {"step_ms": 960}  # each of its steps encodes the whole window
 _UNUSED = ("hotwords", "detect_language", "lookahead_ms")
 _CLOSING_FRAMES = 8  # of silence, each of them encoded
 _PADDING_FRAMES = 64  # stand in for the rest of the 30 s; with 24, some German is taken for English
@@ -38,11 +44,13 @@ class WhisperEngine:
         self.description = f"{model}+{found.fingerprint()}" if found else model
         (encode,) = runtime.programs(Merged(base, found), "int8", network.encode)
         (decode,) = runtime.programs(Merged(base, found), "int8-blocks", network.decode)
-        self.compiled = CompiledWhisper(self.model, encode, decode, self.is_tuned)
+        calibration = found.calibration if found else Calibration()
+        self.compiled = CompiledWhisper(self.model, encode, decode, self.is_tuned, calibration)
         self._runtime, self._on_demand = runtime, Shared()
+        self._identifies_with = _smallest_size(model)
 
     def defaults(self, language: str, latency: Latency) -> Mapping[str, Any]:
-        return {}
+        return self.compiled.calibration.defaults(language, latency) if self.is_tuned else _UNTUNED
 
     def prepare(self, language: str, settings: AsrSettings) -> list[SessionWarning]:
         self.model.prompt(language)  # refuses a language that the model lacks
@@ -67,8 +75,16 @@ class WhisperEngine:
             if max(scores, key=scores.__getitem__) == expected:
                 return scores
         with idle():  # the first load takes seconds, for which other sessions must not wait
-            identifier = self._on_demand(LanguageIdentifier, self.model, self._runtime)
+            identifier = self._on_demand(LanguageIdentifier, self._identifies_with, self._runtime)
         return (yield from identifier.identify(samples, languages))
+
+
+def _smallest_size(model: str) -> str:
+    """It tells languages apart for the larger ones. It is fetched now, and never in mid-talk."""
+    for entry in catalogue.sizes_from(model)[:0:-1]:
+        with suppress(UnavailableError):
+            return Checkpoint(entry.name, "whisper").name
+    return model
 
 
 def load(model: str, adapter: str, remote: RemoteSettings, runtime: Runtime) -> WhisperEngine:
@@ -86,8 +102,9 @@ class LanguageIdentifier:
     It runs the base model, since an adapter learns to expect the languages that it is trained on.
     """
 
-    def __init__(self, model: WhisperModel, runtime: Runtime) -> None:
-        self._model, halves = model, (model.network.encode, model.network.decode)
+    def __init__(self, name: str, runtime: Runtime) -> None:
+        self._model = model = WhisperModel(name)
+        halves = model.network.encode, model.network.decode
         self._encode, self._decode = runtime.programs(model.checkpoint, "int8", *halves)
 
     def identify(self, samples: Samples, languages: Sequence[str]) -> Calls[dict[str, float]]:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from sst import languages
-from sst.asr.stream import WindowedRecognition, Word
+from sst.asr.stream import WindowedRecognition, Word, clipped
 from sst.asr.whisper.encoder import CompiledWhisper, IncrementalEncoder
-from sst.asr.whisper.timing import ATTENTION_LEAD_S, Placed, first_kept, token_spans
+from sst.asr.whisper.timing import Placed, first_kept, token_spans
 from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.speech import ONSET
 from sst.config import AsrSettings
@@ -21,25 +21,27 @@ _OFFLINE_WINDOW_FRAMES = 24 * FRAMES_PER_S
 _SHORTEST_FIRST_STEP = 24 * FRAME
 _LONGEST_KEPT_FRAMES = 8 * FRAMES_PER_S
 _RESTART_SILENCE = 8 * FRAME
-_LIKE_NOISE = 0.12  # clear speech scores about 0.05, and distant speech up to 0.2
+_KEPT_SILENCE = 10 * FRAME  # of a pause inside a sentence
 _STUCK_S = 2.0  # longer than the pause that ends a stretch of speech
 _TOKENS_PER_FRAME, _SPARE_TOKENS, _PROMPT_ROOM = 0.4, 8, 8
 
 
 class WhisperRecognition(WindowedRecognition[Decoder]):
     _closing_silence = SAMPLE_RATE // 4
+    _number: Word | None = None  # withheld before the last pause, with its true times
 
     def __init__(
         self, whisper: CompiledWhisper, language: str, settings: AsrSettings, origin: int
     ) -> None:
         self._whisper, self.language = whisper, language
-        self._encoder = IncrementalEncoder(whisper, language, settings.revisit_s)
         self._is_offline = settings.policy == "offline"
         self._looks_ahead = settings.whole_tail or settings.policy != "tau"
         first_due = max(settings.step_ms * SAMPLE_RATE // 1000, _SHORTEST_FIRST_STEP)
         if self._is_offline:
             first_due = _OFFLINE_WINDOW_FRAMES * FRAME
         super().__init__(whisper.model.vocabulary(language), settings, origin, first_due)
+        self._prefix.calibration = whisper.calibration
+        self._encoder = self._new_encoder()
 
     def continue_after(self, words: Sequence[Word]) -> None:
         # A line's first word has lost its space.
@@ -65,11 +67,42 @@ class WhisperRecognition(WindowedRecognition[Decoder]):
         self._length += length
         self._due += length
 
+    def pause(self, silence: int) -> Calls[list[Word]]:
+        end = self._origin + self._length
+        self.add(np.zeros(self._closing_silence, np.float32))
+        decoder = yield from self._hear(is_last=True)
+        self._favour(self._phrases(self.language))
+        tokens = yield from self._prefix.pause(decoder, self._budget(is_last=True))
+        words, spoken_until_s = self._words(tokens, decoder), self.spoken_until_s
+        self.withheld = clipped(self._words(self._prefix.tail, decoder, True), end / SAMPLE_RATE)
+        speech_end = max(end - silence, round(self.spoken_until_s * SAMPLE_RATE))
+        self._cut_at(min(speech_end + _KEPT_SILENCE, end))
+        self.spoken_until_s = spoken_until_s
+        return clipped(words, end / SAMPLE_RATE)
+
+    def resume(self, origin: int) -> bool:
+        """The window goes on as if the pause had been a breath, so its start seems later."""
+        skipped = origin - self._origin - self._length
+        self._origin += skipped
+        self.spoken_until_s += skipped / SAMPLE_RATE
+        self._number = next((x for x in self.withheld if not is_punctuation(x.text)), None)
+        self.withheld, self._stalled_steps = (), 0
+        if not self._is_offline:
+            self._due = self._length + _SHORTEST_FIRST_STEP
+        return True
+
+    def flush_at(self, sample: int) -> Calls[list[Word]]:
+        self._cut_at(sample)
+        return self.flush()
+
+    def _cut_at(self, sample: int) -> None:
+        """Drop the audio from that place on the session's clock."""
+        self._audio = [self._window()[: max(sample - self._origin, FRAME)]]
+        self._length = len(self._audio[0])
+        self._encoder.cut(self._length // FRAME)
+
     def _hear(self, is_last: bool) -> Calls[Decoder]:
-        decoder = yield from self._encoder.encode(self._window())
-        if not self._prefix.tokens:
-            self._prefix.suspects_noise = (yield from self._encoder.no_speech()) > _LIKE_NOISE
-        return decoder
+        return self._encoder.encode(self._window())
 
     def _budget(self, is_last: bool) -> int:
         by_time = round(self._length / FRAME * _TOKENS_PER_FRAME) + _SPARE_TOKENS
@@ -110,11 +143,15 @@ class WhisperRecognition(WindowedRecognition[Decoder]):
 
     def _begin_at(self, frame: int, token: int) -> None:
         self._drop(frame * FRAME, token)
-        self._encoder = IncrementalEncoder(self._whisper, self.language, self._settings.revisit_s)
+        self._encoder = self._new_encoder()
 
-    def _placed(self, decoder: Decoder, first: int) -> list[Placed]:
-        """The committed pieces from token `first` on."""
-        tokens = self._prefix.tokens
+    def _new_encoder(self) -> IncrementalEncoder:
+        revisit_s, thins_padding = self._settings.revisit_s, not self._is_offline
+        return IncrementalEncoder(self._whisper, self.language, revisit_s, thins_padding)
+
+    def _placed(self, decoder: Decoder, first: int, tail: Sequence[int] = ()) -> list[Placed]:
+        """The pieces of the committed tokens and `tail`, from token `first` on."""
+        tokens = [*self._prefix.tokens, *tail]
         spans = token_spans(decoder.watched(len(tokens)))[first:].tolist()
         placed = []
         for piece in self._vocabulary.pieces(tokens[first:]):
@@ -123,18 +160,23 @@ class WhisperRecognition(WindowedRecognition[Decoder]):
             placed.append(Placed(piece.text, first + piece.first, start, end))
         return placed
 
-    def _words(self, tokens: list[int], decoder: Decoder) -> list[Word]:
+    def _words(self, tokens: list[int], decoder: Decoder, is_tail: bool = False) -> list[Word]:
         if not tokens:
             return []
         words = []
-        origin_s = self._origin / SAMPLE_RATE + ATTENTION_LEAD_S
+        origin_s = self._origin / SAMPLE_RATE + self._whisper.calibration.attention_lead_s
         heard_s = (self._origin + self._length) / SAMPLE_RATE
-        for piece in self._placed(decoder, len(self._prefix.tokens) - len(tokens)):
+        first = len(self._prefix.tokens) - (0 if is_tail else len(tokens))
+        for piece in self._placed(decoder, first, tokens if is_tail else ()):
             start_s = end_s = self.spoken_until_s
             if any(map(str.isalnum, piece.text)):
                 start_s = min(max(origin_s + piece.start / FRAMES_PER_S, start_s), heard_s)
                 end_s = min(max(origin_s + (piece.end + 1) / FRAMES_PER_S, start_s), heard_s)
             self.spoken_until_s = end_s
+            if (number := self._number) and not is_punctuation(piece.text):
+                start_s, self._number = number.start_s, None
+                if piece.text.rstrip(".,") == number.text.rstrip(".,"):
+                    end_s = number.end_s
             if piece.text.strip():
                 words.append(Word(piece.text.rstrip(), start_s, end_s))
         return words

@@ -9,7 +9,6 @@ import numpy as np
 from sst.runtime.ops import Array
 from sst.stable.vocabulary import is_punctuation
 
-ATTENTION_LEAD_S = 0.06  # the decoder attends to a word this much before aligners place it
 _REACH = 12  # frames on either side of a token's peak that can belong to it
 _KEPT_FRAMES = (90, 230)  # as in training
 _PUNCTUATION_WORTH = 10  # frames of silence

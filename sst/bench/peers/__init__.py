@@ -18,7 +18,7 @@ from sst.audio.synthesis import write_wav
 from sst.bench import EventDict, Row
 from sst.bench.clients import PATIENCE_S, on_viewers_clock, run_clients, send_paced
 from sst.bench.harness import HOST, Rig, free_port, started
-from sst.bench.talks import Recording, lag_and_quality, length_s
+from sst.bench.talks import Talk, lag_and_quality, length_s
 from sst.errors import ModelError
 from sst.evaluation.environments import create_venv, python_in, run_command
 
@@ -46,6 +46,13 @@ class Peers:
         run_command(self.command("convert", WHISPER, self.weights))
         self._installed.write_text(_REQUIREMENTS.read_text())
 
+    def weights_of(self, model: str) -> Path:
+        """The folder with that Whisper in the peers' formats, converted on first use."""
+        folder = self.weights if model == WHISPER else self.weights / Path(model).name
+        if not (folder / "torch").exists():
+            run_command(self.command("convert", model, folder))
+        return folder
+
     def command(self, script: str, *arguments: object) -> list[object]:
         """The command that runs one of the scripts in `inside/`."""
         return [self._python, "-P", _HERE / "inside" / f"{script}.py", *arguments]
@@ -70,7 +77,7 @@ class Transcript(NamedTuple):
     cpu_s: float  # without the loading of the model or the file
 
 
-def yardstick(rig: Rig, peers: Peers, talks: Sequence[Recording]) -> Row:
+def yardstick(rig: Rig, peers: Peers, talks: Sequence[Talk]) -> Row:
     """The median CPU time of offline faster-whisper on each talk: greedy, int8, one thread."""
     rig.say("faster-whisper, offline")
     with TemporaryDirectory() as folder:
@@ -88,13 +95,15 @@ def yardstick(rig: Rig, peers: Peers, talks: Sequence[Recording]) -> Row:
     }
 
 
-def transcribe(peers: Peers, clips: Sequence[AudioSpan]) -> list[Transcript]:
+def transcribe(peers: Peers, clips: Sequence[AudioSpan], model: str = WHISPER) -> list[Transcript]:
     # NumPy's idle threads spin, which would count against it.
     environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     with TemporaryDirectory() as folder:
         request, reply = Path(folder, "clips.json"), Path(folder, "transcripts.json")
         request.write_text(json.dumps([clip._asdict() for clip in clips]))
-        run_command(peers.command("transcribe", peers.weights, request, reply), environment)
+        run_command(
+            peers.command("transcribe", peers.weights_of(model), request, reply), environment
+        )
         return [Transcript(**each) for each in json.loads(reply.read_text())]
 
 
@@ -103,7 +112,7 @@ _WARM_UP = 3 * SAMPLE_RATE
 Arrival = tuple[float, EventDict]
 
 
-def whisperlivekit(rig: Rig, peers: Peers, talks: Sequence[Recording]) -> Row:
+def whisperlivekit(rig: Rig, peers: Peers, talks: Sequence[Talk]) -> Row:
     """WhisperLiveKit's lag and cost, one session at a time, with AlignAtt and no VAC."""
     rig.say("WhisperLiveKit, one live session")
     port = free_port()
@@ -127,7 +136,7 @@ def whisperlivekit(rig: Rig, peers: Peers, talks: Sequence[Recording]) -> Row:
     return lag_and_quality(logs, talks) | row | {"version": peers.version("whisperlivekit")}
 
 
-async def _session(port: int, talk: Recording, language: str) -> list[EventDict]:
+async def _session(port: int, talk: Talk, language: str) -> list[EventDict]:
     async with connect(f"ws://{HOST}:{port}/asr", proxy=None, ping_interval=None) as socket:
         receiving = asyncio.create_task(_messages(socket))
         start = await send_paced(talk, socket.send)

@@ -63,6 +63,10 @@ class Inbox:
         return self._arrivals.overdue_s(backlog_s)
 
     @property
+    def is_live(self) -> bool:
+        return self._arrivals.is_live
+
+    @property
     def is_upload(self) -> bool:
         """Whether audio waits because it was sent faster than speech."""
         return self._arrivals.is_ahead and bool(self._buffer)

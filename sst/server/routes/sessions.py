@@ -36,7 +36,7 @@ class NewSession(BaseModel):
     source: Language | None = None
     targets: list[Language] = Field([], max_length=16, description="empty: only transcribe")
     between: list[Language] | None = Field(
-        None, description="in place of source and targets: each is translated into the other"
+        None, description="in place of source: each is translated into the other and targets"
     )
     title: str = Field("", max_length=200)
     latency: Latency | None = None
@@ -51,8 +51,8 @@ class NewSession(BaseModel):
     def _one_way_or_two(self) -> Self:
         if self.between is None and self.source is None:
             problem = "give `source`, or two languages as `between`"
-        elif self.between is not None and (self.source is not None or self.targets):
-            problem = "`between` replaces `source` and `targets`: give one or the other"
+        elif self.between is not None and self.source is not None:
+            problem = "`between` replaces `source`: give one or the other"
         elif self.between is not None and len(self.between) != 2:
             problem = f"`between` takes two languages, not {len(self.between)}"
         else:
@@ -119,7 +119,7 @@ async def create_session(request: Request, sessions: AllSessions) -> CreatedSess
     wanted = await json_body(request, NewSession)
     speakers = sessions.settings.speakers.enabled if wanted.speakers is None else wanted.speakers
     options = SessionOptions(speakers=speakers, title=wanted.title)
-    targets = wanted.between or wanted.targets
+    targets = [*(wanted.between or ()), *wanted.targets]
     record, token = await sessions.create(wanted.source, targets, wanted.latency, options)
     return CreatedSession.of(record, Position(), token=token)
 

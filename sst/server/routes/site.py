@@ -94,11 +94,11 @@ def offered_languages(
     sessions: AllSessions, source: Annotated[str, Query(max_length=64)] = ""
 ) -> Languages:
     """A pair's models are fetched when its first session is created, which may still fail."""
-    settings, device = sessions.settings, sessions.engines.runtime.hardware
+    settings, runtime = sessions.settings, sessions.engines.runtime
     source = normalise(source) if source else settings.server.source
     return Languages(
-        sources=offered_sources(settings, device),
-        targets=offered_targets(settings, source, device),
+        sources=offered_sources(settings, runtime),
+        targets=offered_targets(settings, source, runtime.hardware),
     )
 
 

@@ -214,9 +214,11 @@ class SessionManager:
         settings = self.settings.with_latency(latency) if latency else self.settings
         labelling = settings.speakers.model_copy(update={"enabled": speakers})
         settings = settings.model_copy(update={"speakers": labelling})
-        if source is None:
-            return Pipeline(between=targets, settings=settings, engines=self.engines)
-        return Pipeline(source=source, targets=targets, settings=settings, engines=self.engines)
+        between, targets = (targets[:2], targets[2:]) if source is None else (None, targets)
+        engines = self.engines
+        pipeline = Pipeline(source, targets, between=between, settings=settings, engines=engines)
+        pipeline.load_smaller_models()
+        return pipeline
 
     async def _hold(self, record: SessionRecord, lease: Lease) -> LiveSession:
         choices = record.source, record.targets, record.latency, record.options.speakers

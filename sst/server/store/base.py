@@ -49,7 +49,7 @@ class SessionOptions:
 class SessionRecord:
     id: str
     token_digest: str
-    source: str | None  # None: two-way, between the two targets
+    source: str | None  # None: two-way, between the first two targets
     targets: tuple[str, ...]
     latency: str
     created_at: float
@@ -58,7 +58,7 @@ class SessionRecord:
 
     @property
     def between(self) -> tuple[str, ...] | None:
-        return None if self.source else self.targets
+        return None if self.source else self.targets[:2]
 
     @property
     def languages(self) -> tuple[str, ...]:

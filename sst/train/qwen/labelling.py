@@ -18,7 +18,7 @@ from sst.asr.qwen.stream import CLOSING_SILENCE, most_tokens, tidied
 from sst.asr.qwen.tokens import is_spaced, transcribing
 from sst.asr.whisper.encoder import IncrementalEncoder
 from sst.asr.whisper.engine import WhisperEngine
-from sst.asr.whisper.timing import ATTENTION_LEAD_S, token_spans
+from sst.asr.whisper.timing import token_spans
 from sst.audio import SAMPLE_RATE
 from sst.models.hub import fetch_model, stamp, weight_files
 from sst.models.mel import FRAME, HOP
@@ -130,5 +130,6 @@ class Aligner:
             (frames[first, 0], frames[first + vocabulary.spoken_length(word) - 1, 1] + 1)
             for word, first in zip(spelt, accumulate(map(len, spelt), initial=0), strict=False)
         ]
-        samples = np.array(spans) * FRAME + round(ATTENTION_LEAD_S * SAMPLE_RATE)
+        lead_s = self._engine.compiled.calibration.attention_lead_s
+        samples = np.array(spans) * FRAME + round(lead_s * SAMPLE_RATE)
         return np.asarray(np.minimum(samples, len(clip.pcm)) // HOP)

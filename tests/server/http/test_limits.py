@@ -12,7 +12,7 @@ from websockets.exceptions import InvalidStatus
 import sst
 from sst.config import ServerSettings
 from sst.errors import ConfigError, ModelError
-from sst.models.choice import Job
+from sst.models.choice import Task
 from sst.server.app import MAX_PUBLISHERS
 from sst.server.http.errors import ApiError
 from sst.server.http.limits import Admission
@@ -146,7 +146,7 @@ def test_models_are_counted_by_name_and_only_once_they_have_loaded():
         return model
 
     def choose(title, model):
-        return engines._choose(Job(title, (model,)), settings.mt, load).engine
+        return engines._choose(Task(title, (model,)), settings.mt, load).engine
 
     with pytest.raises(ModelError):
         choose("en to fr", "broken")

@@ -128,3 +128,13 @@ def test_no_answer_can_leak_its_address_or_load_from_elsewhere(api, path):
     assert headers["Referrer-Policy"] == "no-referrer"
     assert headers["X-Content-Type-Options"] == "nosniff"
     assert "default-src 'self'" in headers["Content-Security-Policy"]
+
+
+def test_a_two_way_session_keeps_its_further_targets(serve, weather):
+    api = serve(**{"mt.models.de-fr": "google-t5/t5-small"})
+    room = api.create(source=None, targets=["fr"], between=["en", "de"])
+    info = api.get(room.path).json()
+    assert (info["between"], info["targets"]) == (["en", "de"], ["en", "de", "fr"])
+    room.send(weather)
+    room.end()
+    assert {event["lang"] for event in room.events("target")} == {"de", "fr"}

@@ -1,6 +1,7 @@
 // Hands a screen reader whole clauses: word by word, it would stutter.
 
 import { el } from "../common/dom.js";
+import { MISSING } from "../common/transcript.js";
 import { writtenIn } from "../common/languages.js";
 
 const CLAUSE_END = /\p{Terminal_Punctuation}[\p{Pe}\p{Pi}\p{Pf}"']*$/u;
@@ -27,8 +28,8 @@ export class Announcer {
       if (CLAUSE_END.test(clause) || clause.length > LONGEST) this.#flush(line);
     } else if (type === "line.end") {
       this.#flush(line);
-    } else if (type === "warning" && code === "gap") {
-      this.#say(el("p", {}, "Some audio is missing here."));
+    } else if (type === "warning" && MISSING.has(code)) {
+      this.#say(el("p", {}, `${MISSING.get(code)}.`));
     }
   }
 

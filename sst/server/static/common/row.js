@@ -61,6 +61,6 @@ export class Row {
   }
 }
 
-export function gapRow({ gap }) {
-  return { element: el("p", { className: "gap", title: gap }, "Some audio is missing here"), update() {} };
+export function gapRow({ gap, note }) {
+  return { element: el("p", { className: "gap", title: gap }, note), update() {} };
 }

@@ -1,5 +1,11 @@
 // A session's events as lines. It knows nothing of the page.
 
+// What readers are told in place of speech that has no text, by the warning's code.
+export const MISSING = new Map([
+  ["gap", "Some audio is missing here"],
+  ["unclear", "Some speech could not be made out here"],
+]);
+
 class Line {
   lang = null; // the language that was spoken
   texts = new Map(); // language → committed text
@@ -20,7 +26,7 @@ class Line {
 export class Transcript {
   source = null; // stays null in two-way mode
   targets = [];
-  entries = []; // lines, and a `{ gap }` with its message wherever audio was lost
+  entries = []; // lines, and a `{ gap }` with its message wherever speech has no text
   #lines = new Map();
   #names = new Map();
   #guessed = null;
@@ -52,7 +58,7 @@ export class Transcript {
         this.#names.set(event.speaker, event.name);
         return this.entries.filter((entry) => entry.speaker === event.speaker);
       case "warning":
-        return event.code === "gap" ? [this.#add({ gap: event.message })] : [];
+        return MISSING.has(event.code) ? [this.#add({ gap: event.message, note: MISSING.get(event.code) })] : [];
       case "session.end":
         return this.#dropGuess();
       default:

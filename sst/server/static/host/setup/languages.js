@@ -9,7 +9,9 @@ let offered; // { sources, targets } for the chosen source
 
 const isTwoWay = () => $("two-way").checked;
 const chosenTargets = () => [...new Set([...$("targets").children].map(({ value }) => value))].filter(Boolean);
-const possibleTargets = () => offered.targets.filter((code) => !isTwoWay() || offered.sources.includes(code));
+// In two-way mode the first of these fields is the second spoken language.
+const isSpoken = (index) => isTwoWay() && index === 0;
+const possibleTargets = (index) => offered.targets.filter((code) => !isSpoken(index) || offered.sources.includes(code));
 
 function options(codes, chosen) {
   const option = (code) => new Option(languageName(code), code, false, code === chosen);
@@ -17,17 +19,16 @@ function options(codes, chosen) {
 }
 
 function targetField(chosen, index) {
-  const none = isTwoWay() ? [] : [new Option(index ? "None" : "Transcript only", "")];
-  const ariaLabel = isTwoWay() ? "Second language" : index ? `Also to (${index + 1})` : "To";
-  return el("select", { ariaLabel }, ...none, ...options(possibleTargets(), chosen));
+  const none = isSpoken(index) ? [] : [new Option(index ? "None" : "Transcript only", "")];
+  const ariaLabel = isSpoken(index) ? "Second language" : index ? `Also to (${index + 1})` : "To";
+  return el("select", { ariaLabel }, ...none, ...options(possibleTargets(index), chosen));
 }
 
 function showTargets(wanted) {
-  const kept = wanted.filter((code) => possibleTargets().includes(code)).slice(0, isTwoWay() ? 1 : undefined);
+  const kept = wanted.filter((code, index) => possibleTargets(index).includes(code));
   $("targets").replaceChildren(...(kept.length ? kept : [""]).map(targetField));
   $("source").ariaLabel = isTwoWay() ? "First language" : "From";
   $("swap").textContent = isTwoWay() ? "⇄" : "→";
-  $("add-target").hidden = isTwoWay();
   $("mode-hint").textContent = isTwoWay() ? "People speak either language, and each is translated into the other." : "One language is spoken.";
 }
 
@@ -48,12 +49,12 @@ function changeSource() {
 
 export async function offerLanguages({ source, targets, between }, defaults) {
   $(between ? "two-way" : "one-way").checked = true;
-  await choose(between?.[0] ?? source, between?.slice(1) ?? targets).catch(() => choose(defaults.source, defaults.targets));
+  await choose(between?.[0] ?? source, between ? [between[1], ...(targets ?? []).filter((code) => !between.includes(code))] : targets).catch(() => choose(defaults.source, defaults.targets));
 }
 
 export function chosenLanguages() {
   const [source, targets] = [$("source").value, chosenTargets()];
-  return isTwoWay() ? { between: [source, ...targets] } : { source, targets };
+  return isTwoWay() ? { between: [source, targets[0]], targets: targets.slice(1) } : { source, targets };
 }
 
 $("source").onchange = changeSource;
