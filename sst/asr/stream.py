@@ -9,7 +9,7 @@ import numpy as np
 import regex
 
 from sst.audio import SAMPLE_RATE, Samples
-from sst.config import AsrSettings
+from sst.config import AsrSettings, DecodingSettings
 from sst.models.calibration import Calibration
 from sst.runtime.calls import Calls
 from sst.stable.decoder import AnyDecoder
@@ -48,9 +48,12 @@ def clipped(words: Sequence[Word], end_s: float) -> list[Word]:
 class SpeechPrefix(SteeredPrefix):
     """The rule for speech, which may be noise, and may stop in the middle of a number."""
 
-    hears_repeats = True
     calibration = Calibration()
     _phrases: Sequence[str] = ()
+
+    def __init__(self, vocabulary: Vocabulary, settings: DecodingSettings) -> None:
+        super().__init__(vocabulary, settings)
+        self.guards.hears_repeats = True
 
     def expect(self, phrases: Sequence[str]) -> None:
         """Prefer the rare words of these wherever the model finds them plausible."""

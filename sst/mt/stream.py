@@ -2,16 +2,20 @@
 
 from collections.abc import MutableSequence
 
+import regex
+
 from sst import languages
 from sst.assist.terms import Terms
 from sst.config import MtSettings
 from sst.mt.protocol import Exchange, LineReader, TakesTerms, Translator
+from sst.mt.source import readable
 from sst.mt.terms import Terminology
 from sst.runtime.calls import Calls
 from sst.stable.steering import SteeredPrefix
 from sst.stable.vocabulary import split_units
 
 _EASE_PER_UNIT = 0.35
+_REPEATS = regex.compile(r"(?i)(\b\w.{0,30}?)(?:\W*\1){2}")  # three times in a row
 
 
 class Translation:
@@ -36,8 +40,8 @@ class Translation:
     def advance(self, source: str, closed: bool) -> Calls[str]:
         """The text to append, given all of the line so far. A closed line takes no more."""
         engine, prefix, terminology = self._engine, self._prefix, self._terminology
-        heard, source = source, terminology.settled(source, closed)
-        if source != heard and source == self._last_source:
+        heard, source = source, terminology.settled(readable(source, engine.source, closed), closed)
+        if not source or (not closed and source != heard and source == self._last_source):
             return ""
         read = len(split_units(source, languages.is_spaced(engine.source)))
         # Punctuation adds no unit, but is worth a step of its own where steps are cheap.
@@ -49,7 +53,7 @@ class Translation:
         if self._reader is None:  # only now has the line before this one been finished
             skipped = max(len(self._history) - self._context, 0)
             self._reader = engine.begin(tuple(self._history)[skipped:])
-        decoder, budget = yield from self._reader.read(self._with_terms(source), closed)
+        decoder, budget = yield from self._reader.read(self._prepared(source), closed)
         if closed:
             tokens = yield from prefix.flush(decoder, budget)
             if whole := engine.vocabulary.text(prefix.tokens).strip():
@@ -61,12 +65,14 @@ class Translation:
         text = terminology.shown(engine.vocabulary.text(tokens)).rstrip()
         return text.lstrip() if is_first else text
 
-    def _with_terms(self, source: str) -> str:
-        """Pass the terms found so far to the reader and the guide. Returns the text to read."""
-        if not self._terminology.has_terms:
-            return source
-        self._prefix.guide = self._terminology.guide
-        if isinstance(self._reader, TakesTerms):
-            self._reader.set_terms(self._terminology.pairs())
-            return source
-        return self._terminology.mixed_into(source)
+    def _prepared(self, source: str) -> str:
+        """The text for the model to read. The search learns what it must and must not write."""
+        prefix, terminology, reader = self._prefix, self._terminology, self._reader
+        text, terms = terminology.rewritten(source, isinstance(reader, TakesTerms))
+        if terms and isinstance(reader, TakesTerms):
+            reader.set_terms(terms)
+        prefix.guide = terminology.guide if terminology.guide.has_wants else None
+        said = " ".join([text, *(term.target for term in terms)])
+        prefix.guards.rejects = terminology.figures.checker(said).rejects
+        prefix.guards.expects_repeats = _REPEATS.search(source) is not None
+        return text

@@ -1,16 +1,22 @@
-"""Glossary terms in the translation of one line.
+"""What a line's translation must carry over unchanged: terms, figures and unspellable words.
 
-Source words that may still become a term are held back. Once a term is found, the model gets its
-translation, in the prompt or in place of the term, and `TermGuide` steers it to write that.
+Source words that may still become a term or a figure are held back. Once one is found, the model
+gets it in the target language, in the prompt or in its place in the source, and `TermGuide` steers
+the model to write it. What the model cannot spell is swapped for a placeholder, and back.
 """
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import regex
 
 from sst.assist.glossary import plain
-from sst.assist.terms import LineTerms, Match, Terms
+from sst.assist.terms import LineTerms, Terms
+from sst.languages import is_spaced
+from sst.mt.figures import LineFigures
 from sst.mt.protocol import Exchange, Translator
 from sst.runtime.calls import Calls
 from sst.stable.decoder import AnyDecoder
@@ -19,40 +25,71 @@ from sst.stable.vocabulary import Vocabulary
 
 _STAND_IN = "QX{}"  # models copy what looks like the name of a product
 _SHORTEST_RESPELT = 4  # letters; a shorter word without its accents may be another word
+_WORD = regex.compile(r"[\w\p{Symbol}\p{Number}]+")
+_CHARACTER = regex.compile(r"[\p{Latin}\d]+|[\w\p{Symbol}\p{Number}]")
 _BEYOND_LATIN = re.compile(r"[^\W\x00-\u024f\u1e00-\u1eff\u2070-\u209f]")
+
+
+class Carried(NamedTuple):
+    """The line from `start` to `end`, which the model is to write as `text`."""
+
+    start: int
+    end: int
+    text: str
+    term: str = ""  # the glossary's, if it is one
 
 
 class Terminology:
     def __init__(self, terms: Terms, engine: Translator) -> None:
-        self._line = LineTerms(terms, engine.source, engine.target)
-        self._vocabulary = engine.vocabulary
-        self._found: list[Match] = []
-        self._spelt: list[tuple[Match, str]] = []
+        self._terms = LineTerms(terms, engine.source, engine.target)
+        self.figures = LineFigures(engine.source, engine.target)
+        self._vocabulary, self._is_spaced = engine.vocabulary, is_spaced(engine.source)
+        self._found: list[Carried] = []  # and not yet given to the model
+        self._carried: list[Carried] = []
+        self._settled = 0  # characters of the line
         self._true_spellings: dict[str, str] = {}
         self.guide = TermGuide(engine.vocabulary)
 
-    @property
-    def has_terms(self) -> bool:
-        return bool(self._found)
+    def settled(self, line: str, closed: bool) -> str:
+        """The line so far, up to any words that may be the beginning of a term or a figure."""
+        for match in self._terms.advance(line, closed):
+            self._found.append(Carried(match.start, match.end, plain(match.target), match.term))
+        self._found += (Carried(*figure) for figure in self.figures.advance(line, closed))
+        end = len(line) if closed else min(self._terms.undecided, self.figures.undecided)
+        if self._is_spaced and end < len(line) and not line[end].isspace():
+            end = max(line.rfind(" ", 0, end), 0)  # with the quote or bracket that opens its word
+        for found in sorted(self._found, reverse=True):
+            end = found.start if found.start < end < found.end else end
+        return line if end >= len(line) else line[:end].rstrip()
 
-    def settled(self, source: str, closed: bool) -> str:
-        """The line so far, up to any words that may be the beginning of a term."""
-        self._found += self._line.advance(source, closed)
-        undecided = self._line.undecided
-        return source if undecided >= len(source) else source[:undecided].rstrip()
+    def rewritten(self, source: str, takes_terms: bool) -> tuple[str, list[Exchange]]:
+        """The settled `source` for the model to read, and the terms for its prompt."""
+        due = [found for found in self._found if found.start < len(source)]
+        self._found = [found for found in self._found if found.start >= len(source)]
+        # Where two overlap, a term wins over a figure, and a figure over a word.
+        for found in [*sorted(due, key=lambda x: not x.term), *self._unspellable(source)]:
+            if not any(x.start < found.end and found.start < x.end for x in self._carried):
+                text = self._writable(found.text, is_copied=not (takes_terms and found.term))
+                self._carried.append(found._replace(text=text))
+                self.guide.want(text)
+        self._settled = len(source)
+        self.guide.begin_draft()
+        prompted = [x for x in self._carried if takes_terms and x.term]
+        for start, end, text, _ in sorted(set(self._carried) - set(prompted), reverse=True):
+            before, after = source[:start], source[end:]
+            source = before + " " * before[-1:].isalnum() + text + " " * after[:1].isalnum() + after
+        return source, list(dict.fromkeys(Exchange(x.term, x.text) for x in prompted))
 
-    def pairs(self) -> list[Exchange]:
-        """The terms found, with their translations, for a prompt."""
-        spelt = self._wanted(is_copied=False)
-        return list(dict.fromkeys(Exchange(match.term, target) for match, target in spelt))
-
-    def mixed_into(self, source: str) -> str:
-        """The source with each term in the target language, for a model to copy."""
-        for match, target in reversed(self._wanted(is_copied=True)):
-            before, after = source[: match.start], source[match.end :]
-            source = " " * before[-1:].isalnum() + target + " " * after[:1].isalnum()
-            source = before + source + after
-        return source
+    def _unspellable(self, source: str) -> Iterator[Carried]:
+        """Names and symbols with a character that the model has no token for."""
+        words = (_WORD if self._is_spaced else _CHARACTER).finditer(source, self._settled)
+        for word in words:
+            # A common word with an accent is still translated, since the tokenizer drops that.
+            is_common = word[0].islower() and len(word[0]) >= _SHORTEST_RESPELT
+            if not self._vocabulary.spell(word[0].encode()) and not (
+                is_common and self._respelt(word[0])
+            ):
+                yield Carried(*word.span(), word[0])
 
     def shown(self, text: str) -> str:
         """Whole words that the model wrote, with the terms as the glossary spells them."""
@@ -62,20 +99,13 @@ class Terminology:
         space = "" if self._vocabulary.is_spaced else " ?"
         return re.sub(f"(?i){space}({written})", lambda x: true.get(x[1].lower(), x[0]), text)
 
-    def _wanted(self, is_copied: bool) -> list[tuple[Match, str]]:
-        for match in self._found[len(self._spelt) :]:
-            self._spelt.append((match, self._writable(plain(match.target), is_copied)))
-            self.guide.want(self._spelt[-1][1])
-        self.guide.begin_draft()
-        return self._spelt
-
     def _writable(self, term: str, is_copied: bool) -> str:
         """The term, or a placeholder if the model cannot spell it or copy its script."""
         words = {word: self._respelt(word) for word in term.split()}
         if all(words.values()) and not (is_copied and _BEYOND_LATIN.search(term)):
             self._true_spellings |= {new.lower(): old for old, new in words.items() if new != old}
             return " ".join(words[word] for word in term.split())
-        stand_in = _STAND_IN.format(len(self._spelt) + 1)
+        stand_in = _STAND_IN.format(len(self._carried) + 1)
         self._true_spellings[stand_in.lower()] = term
         return stand_in
 
@@ -106,6 +136,10 @@ class TermGuide(Guide):
         # For each term that a draft lacks: its greatest chance, where, and what was left to write.
         self._nearest: dict[str, tuple[float, int, bytes]] = {}
         self._insisted: dict[int, bytes] = {}
+
+    @property
+    def has_wants(self) -> bool:
+        return bool(self._wanted)
 
     def want(self, term: str) -> None:
         """Require one more occurrence of a term, which the vocabulary must be able to spell."""

@@ -3,8 +3,12 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
 
 from sst.runtime.calls import Calls
+from sst.runtime.ops import Array
 from sst.stable.decoder import AnyDecoder, Prediction, predictions_after
 from sst.stable.vocabulary import Vocabulary
 
@@ -14,6 +18,7 @@ _LOOP_ROUNDS, _LOOP_TOKENS = 3, 10  # a loop has at least this many of both
 # Some tokenizers write 1,000,000,000,000 a digit at a time, which is no loop.
 _PART_OF_A_NUMBER = re.compile(r"(?=.*\d)(?:[\d,.'’]+|[0\s]+)")
 _LONGEST_REPEAT = 40  # tokens
+_LOOK_BACK, _MOST_TRIES = 24, 64  # tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +44,20 @@ class Candidate:
         return self.p_best - self.p_eos
 
 
+@dataclass
+class Guards:
+    """What a stream knows about the tokens that would be wrong."""
+
+    hears_repeats: bool = False  # whether the gate can tell a repeat in the input from a loop
+    expects_repeats: bool = False  # whether the input is known to have some
+    # Whether a text may not go on so. It gets the text's end, and what a token would add.
+    rejects: Callable[[str, str], bool] | None = None
+
+    def allows_repeat(self, prediction: Prediction) -> bool:
+        is_heard = self.hears_repeats and prediction.wait is not None and prediction.wait < 0.5
+        return is_heard or self.expects_repeats
+
+
 class Search:
     def __init__(
         self, decoder: AnyDecoder, vocabulary: Vocabulary, forced: Sequence[int], room: int
@@ -60,7 +79,7 @@ class Search:
 class GreedySearch(Search):
     """`guess` is the last step's draft. It is checked in one pass, as in speculative decoding."""
 
-    hears_repeats = False  # whether the gate can tell a repeat in the input from a loop
+    guards = Guards()
 
     def __init__(
         self,
@@ -95,9 +114,13 @@ class GreedySearch(Search):
     def _best(self, prediction: Prediction, tokens: list[int], may_lengthen: bool) -> Candidate:
         vocabulary, probs = self.vocabulary, prediction.probs
         allowed = probs.copy() if may_lengthen else probs * vocabulary.openers(tokens)
-        is_heard = self.hears_repeats and prediction.wait is not None and prediction.wait < 0.5
-        allowed[vocabulary.unwritten] = allowed[looping(tokens, vocabulary, is_heard)] = -1
+        loops = looping(tokens, vocabulary, self.guards.allows_repeat(prediction))
+        allowed[vocabulary.unwritten] = allowed[loops] = -1
         token, followers = int(allowed.argmax()), vocabulary.followers(tokens)
+        if rejects := self.guards.rejects:
+            token = self._best_accepted(
+                allowed, partial(rejects, vocabulary.text(tokens[-_LOOK_BACK:]))
+            )
         return Candidate(
             token,
             list(vocabulary.closers.get(token, [token])),
@@ -108,18 +131,28 @@ class GreedySearch(Search):
             is_last=token in vocabulary.closers,
         )
 
+    def _best_accepted(self, probs: Array, rejects: Callable[[str], bool]) -> int:
+        """Among the likeliest tokens, then among those that could finish a number."""
+        vocabulary, best = self.vocabulary, int(probs.argmax())
+        if not rejects(vocabulary.text([best])):
+            return best
+        likeliest = np.argsort(-probs)
+        options = np.concatenate([likeliest[:_MOST_TRIES], likeliest[vocabulary.digits[likeliest]]])
+        accepted = (int(token) for token in options if not rejects(vocabulary.text([token])))
+        return next(accepted, vocabulary.eos)
 
-def looping(tokens: Sequence[int], vocabulary: Vocabulary, is_heard: bool) -> list[int]:
+
+def looping(tokens: Sequence[int], vocabulary: Vocabulary, is_expected: bool) -> list[int]:
     """The loop guard: the tokens that would carry on a loop.
 
-    A number may repeat for longer, and so may words that the gate has heard.
+    A number may repeat for longer, and so may words that the input repeats.
     """
     found = []
     for period in range(1, min(_LONGEST_LOOP, len(tokens) // _LOOP_ROUNDS) + 1):
         span = max(period * _LOOP_ROUNDS, _LOOP_TOKENS)
         if not _repeats(tokens, period, span):
             continue
-        is_excused = is_heard or _PART_OF_A_NUMBER.fullmatch(vocabulary.text(tokens[-period:]))
+        is_excused = is_expected or _PART_OF_A_NUMBER.fullmatch(vocabulary.text(tokens[-period:]))
         if not is_excused or _repeats(tokens, period, max(span, _LONGEST_REPEAT)):
             found.append(tokens[-period])
     return found

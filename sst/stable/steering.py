@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sst.config import DecodingSettings
 from sst.runtime.calls import Calls
 from sst.stable.decoder import AnyDecoder, GreedyDecoder, ParallelDecoder, Prediction, common_prefix
 from sst.stable.rule import StablePrefix
-from sst.stable.search import Candidate, GreedySearch, Search
+from sst.stable.search import Candidate, GreedySearch, Guards, Search
 from sst.stable.vocabulary import Vocabulary
 
 _LONGEST_WORD = 12  # tokens
@@ -78,8 +79,10 @@ class SteeredSearch(Search):
 
 
 class SteeredPrefix(StablePrefix):
-    guide: Guide | None = None
-    hears_repeats = False
+    def __init__(self, vocabulary: Vocabulary, settings: DecodingSettings) -> None:
+        super().__init__(vocabulary, settings)
+        self.guide: Guide | None = None
+        self.guards = Guards()
 
     def flush(self, decoder: AnyDecoder, budget: int) -> Calls[list[int]]:
         draft = yield from self._draft(decoder, self._guess, budget, None, True)
@@ -89,7 +92,7 @@ class SteeredPrefix(StablePrefix):
 
     def _search(self, decoder: AnyDecoder, guess: Sequence[int], room: int) -> Search:
         search = GreedySearch(decoder, self.vocabulary, self.tokens, guess, room)
-        search.hears_repeats = self.hears_repeats
+        search.guards = self.guards
         return SteeredSearch(search, self.guide) if self.guide else search
 
 

@@ -78,6 +78,7 @@ class Vocabulary:
         self._starts_character: Mask = (lead & 0xC0) != 0x80
         self._starts_word: Mask = (lead == ord(" ")) | (not spaced and lead >= 0xC0)
         self._starts_word[self.ends] = self._starts_character[self.ends] = True
+        self.digits: Mask = (lead >= ord("0")) & (lead <= ord("9"))  # tokens that begin with one
         self._word_or_trailing: Mask = self._starts_word | self._trailing
 
     def __len__(self) -> int:

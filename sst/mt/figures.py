@@ -1,0 +1,110 @@
+"""The figures of a line, which reach the translator as the target language writes them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import regex
+
+from sst.assist.cues import NumberReader
+from sst.assist.numbers.quantity import Quantity, write
+from sst.assist.numbers.units import is_money, units_of
+from sst.assist.tokens import LinePrefix, complete_end
+from sst.languages import is_spaced
+
+_LARGEST_WORD = 12  # up to this, a number in words stays a word
+_DIGITS = regex.compile(r"\d+")
+_SIGN = regex.compile(r"[\p{Currency_Symbol}{}\\]")  # the last three come from subtitles' markup
+
+
+class Figure(NamedTuple):
+    """The line from `start` to `end` is to be translated as `text`."""
+
+    start: int
+    end: int
+    text: str
+
+
+class LineFigures:
+    def __init__(self, source: str, target: str) -> None:
+        self._source, self._target = source, target
+        self._reader = NumberReader(source)
+        self._values: set[str] = set()  # the digits of numbers that were left as words
+        self.has_money = False
+
+    @property
+    def undecided(self) -> int:
+        """From this place on, the line may still become a figure or change one."""
+        return self._reader.decided
+
+    def advance(self, line: str, closed: bool) -> Iterator[Figure]:
+        end = len(line) if closed or is_spaced(self._source) else complete_end(line)
+        self._reader.advance(LinePrefix(line, end, closed))
+        while self._reader.found:
+            quantity = self._reader.found.popleft()
+            self._values |= set(_DIGITS.findall(write(quantity, self._target)))
+            self.has_money |= is_money(quantity.unit)
+            if quantity.form in ("amount", "year") and (figure := self._figure(line, quantity)):
+                yield figure
+
+    def checker(self, source: str) -> "FigureCheck":
+        """For a translation of `source`, the text that the model reads."""
+        digits = self._values | set(_DIGITS.findall(source))
+        return FigureCheck(digits, source, self._target, self.has_money)
+
+    def _figure(self, line: str, quantity: Quantity) -> Figure | None:
+        """Only the numeral is rewritten, where it can be, so that its unit is inflected."""
+        start, numeral = quantity.start, line[quantity.start : quantity.numeral_end]
+        if quantity.form == "year":  # without the word that some languages put after one
+            is_spelled = is_spaced(self._source) and not _DIGITS.search(numeral)
+            return Figure(start, quantity.numeral_end, str(quantity.value)) if is_spelled else None
+        said, whole = self._alone(numeral), self._alone(line[start : quantity.end])
+        if said is None or whole is None:
+            return None
+        if said.value != whole.value:  # as in "three dollars fifty"
+            return Figure(start, quantity.end, write(whole, self._target))
+        # The first end of a range gets the scale that was said only at the other.
+        said = replace(said, value=quantity.value)
+        is_small = said.value.denominator == 1 and 0 <= said.value <= _LARGEST_WORD
+        if is_small and not said.unit:
+            return None
+        return Figure(start, quantity.numeral_end, write(said, self._target))
+
+    def _alone(self, text: str) -> Quantity | None:
+        reader = NumberReader(self._source)
+        reader.advance(LinePrefix(text, len(text), True))
+        found = list(reader.found)
+        is_all = len(found) == 1 and (found[0].start, found[0].end) == (0, len(text))
+        return replace(found[0], mark=found[0].mark.strip(">")) if is_all else None
+
+
+class FigureCheck(NamedTuple):
+    """Tells a translation that has just written digits or a currency that its source lacks."""
+
+    digits: set[str]
+    source: str
+    language: str
+    has_money: bool
+
+    def rejects(self, written: str, added: str) -> bool:
+        text = written + added
+        runs = [x for x in _DIGITS.finditer(text) if x.end() >= len(written)]
+        for run in runs:
+            if run.end() == len(text):  # it may go on
+                if not any(digits.startswith(run[0]) for digits in self.digits):
+                    return True
+            elif run[0] not in self.digits:
+                return True
+        for sign in _SIGN.findall(added):
+            if sign not in self.source and not (self.has_money and sign not in "{}\\"):
+                return True
+        return not self.has_money and self._ends_in_currency(text)
+
+    def _ends_in_currency(self, text: str) -> bool:
+        """After a figure, since "pounds" and "Franken" have other meanings elsewhere."""
+        found = regex.search(r"\d[^\d,.;:]{0,16}?(\p{L}{3,})$", text[-40:])
+        if not found or found[1].lower() in self.source.lower():
+            return False
+        word = found[1]
+        unit = units_of(self.language).after.read(LinePrefix(word, len(word), True), 0)
+        return unit is not None and unit[1] == len(word) and is_money(unit[0])

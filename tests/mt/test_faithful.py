@@ -1,0 +1,99 @@
+"""Figures, names and symbols come through the real t5-small as they were said."""
+
+import itertools
+import random
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import sst
+from sst.mt.figures import FigureCheck
+from sst.mt.source import readable
+
+
+@pytest.fixture(scope="module")
+def translate(engines):
+    translators = {to: sst.TextTranslator("en", [to], engines=engines) for to in ("de", "fr")}
+    return lambda line, to="de": "".join(
+        event.text for event in translators[to].run([line]) if event.type == "target"
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "kept"),
+    [
+        ("Eighty-four cows and forty-eight sheep were sold.", ["84", "48"]),
+        ("It costs six hundred and twenty-five thousand euros.", ["625.000"]),
+        ("We shipped 7,654,321 parts in 2021.", ["7.654.321", "2021"]),
+        ("It was minus thirty-two degrees.", ["-32"]),
+        ("Between four and five hundred thousand people came.", ["400.000", "500.000"]),
+        ("They met in nineteen eighty-seven.", ["1987"]),
+        ("Take 20 µg and ¾ of a glass.", ["20 µg", "¾"]),
+        ("The fee is ¥900.", ["900 ¥"]),
+        ("We thank Małgorzata Nováček.", ["Małgorzata Nováček"]),
+        ("The sign says 出口 in red.", ["出口"]),
+    ],
+)
+def test_what_must_not_change(translate, line, kept):
+    translation = translate(line)
+    assert [part for part in kept if part not in translation] == [], translation
+
+
+def test_seeded_figures_keep_their_digits(translate):
+    rng = random.Random(0)
+    for frame in ("We counted {:,} birds.", "The town has {:,} homes.", "They lost {:,} votes."):
+        number = rng.randrange(10**4, 10**8) | 1
+        assert re.sub(r"\D", "", translate(frame.format(number), "fr")) == str(number)
+
+
+@pytest.mark.parametrize("line", ["We reached 8 million.", "It costs 2,750."])
+def test_no_currency_is_added(translate, line):
+    assert not re.search(r"[$€£]|dollar|euro", translate(line, "fr").lower())
+
+
+def test_a_filler_alone_has_no_translation(translate):
+    assert translate("Um.") == ""
+
+
+@pytest.mark.parametrize(
+    ("line", "read"),
+    [
+        ("Um, so, uh, we we we need the the budget.", "So, we need the budget."),
+        ("I I think it's it's fine, um.", "I think it's fine,"),
+        ("The ER has a 5 mm umbrella.", "The ER has a 5 mm umbrella."),
+        ("Call seven seven two in Bora Bora.", "Call seven seven two in Bora Bora."),
+        ("PLEASE CLOSE THE DOOR, NATO SAID.", "Please close the door, NATO said."),
+        ("NATO and the UN agree.", "NATO and the UN agree."),
+    ],
+)
+def test_what_the_translator_reads(line, read):
+    assert readable(line, "en", closed=True) == read
+
+
+WORDS = ["um,", "Uh", "we", "we", "the", "I", "NO", "STOP", "THE", "seven", "5", "mm", "go.", "Ada"]
+
+
+@given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=8))
+def test_what_it_has_read_never_changes(words):
+    lines = [readable(" ".join(words[:n]), "en", False) for n in range(1, len(words) + 1)]
+    lines.append(readable(" ".join(words), "en", True))
+    assert all(later.startswith(text) for text, later in itertools.pairwise(lines))
+
+
+@pytest.mark.parametrize(
+    ("written", "added", "is_rejected"),
+    [
+        ("Wir verkauften 1.234.", "5", False),
+        ("Wir verkauften 1.234.", "67", True),
+        ("Wir verkauften 1.234.56", " Teile", True),
+        ("Wir verkauften 1.234.567", " Teile", False),
+        ("Wir verkauften 1.234.567", " Euro", True),
+        ("Wir verkauften 1.234.567", " $", True),
+        ("Wir verkauften", " {\\", True),
+    ],
+)
+def test_digits_and_currencies_that_the_source_lacks(written, added, is_rejected):
+    check = FigureCheck({"1", "234", "567"}, "We sold 1.234.567", "de", has_money=False)
+    assert check.rejects(written, added) == is_rejected
