@@ -1,7 +1,9 @@
 """One speaker's audio in, numbered and timed events out."""
 
+import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 
@@ -29,6 +31,7 @@ class Session:
         self._first_audio: float | None = None
         self._settled = at.samples
         self._has_ended = False
+        self._lock = threading.RLock()
 
     @property
     def settled_samples(self) -> int:
@@ -76,7 +79,8 @@ class Session:
         `overdue_s` is how much more of a live speaker's audio is waiting already. If that stays
         high, the session says `behind` and takes larger steps.
         """
-        return list(self.stream(samples, overdue_s))
+        with self._alone():
+            return list(self.stream(samples, overdue_s))
 
     def stream(self, samples: Samples, overdue_s: float = 0.0) -> Iterator[Event]:
         """As `feed`, but each event as soon as it is decided. Read it to its end."""
@@ -123,6 +127,10 @@ class Session:
 
         The reason becomes `error` if a model's server stays down for its `remote.wait_s`.
         """
+        with self._alone():
+            return self._finish(reason, message)
+
+    def _finish(self, reason: SessionEndReason, message: str) -> list[Event]:
         events = self.start()
         if reason != "error":
             events += self._stamped(self._driver.finish())
@@ -134,8 +142,24 @@ class Session:
         self._has_ended = True
         return [*events, *self._stamped([SessionEnd(reason=reason, message=message)])]
 
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        if not self._lock.acquire(blocking=False):
+            raise InputError(
+                "another thread is still using this session, so this call was not carried out. "
+                "An asyncio timeout does not stop a thread: wait for the earlier call"
+            )
+        try:
+            yield
+        finally:
+            self._lock.release()
+
     def _stamped(self, events: Iterable[Event]) -> Iterator[Event]:
-        for event in events:
+        undecided = iter(events)
+        while True:
+            with self._alone():
+                if (event := next(undecided, None)) is None:
+                    break
             if isinstance(event, Tentative):
                 if self._tentative:
                     yield event

@@ -6,6 +6,7 @@ import inspect
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -60,9 +61,17 @@ class Runtime:
             return [partial(ops.run, network) for network in networks]
         version = f"{weights.fingerprint()}:{precision}"
         paths = [_compiled_path(network, weights.name, version) for network in networks]
-        for network, path in zip(networks, paths, strict=True):
-            build_once(path, partial(_compile, network, weights, precision))
-        return [OnnxSession(path, self.threads) for path in paths]
+        builds = (partial(_compile, network, weights, precision) for network in networks)
+        return list(map(self._loaded, paths, builds))
+
+    def _loaded(self, path: Path, build: Callable[[Path], None]) -> Program:
+        """A kept graph that does not load is damaged, and is compiled again."""
+        if path.exists():
+            with suppress(Exception):  # ONNX Runtime's errors have no other common base
+                return OnnxSession(path, self.threads)
+            with suppress(OSError):
+                path.unlink()
+        return OnnxSession(build_once(path, build), self.threads)
 
 
 def _compiled_path(network: Network, model: str, version: str) -> Path:

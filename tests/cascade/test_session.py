@@ -1,6 +1,7 @@
 """The promises of a session, on the real models."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
 
 import jiwer
@@ -10,6 +11,7 @@ import pytest
 import sst
 from sst.audio import SAMPLE_RATE
 from sst.cascade import Resume
+from sst.cascade.driver import call_runner
 from sst.mt.t5 import T5Engine
 
 
@@ -174,3 +176,19 @@ def test_a_pause_gives_the_last_words_and_the_session_goes_on(pipeline, speak, c
     events += session.feed(words) + session.finish()
     check_contract(events)
     assert events[-2].line == 2
+
+
+def test_a_second_thread_is_refused_and_spoils_nothing(pipeline, talk, talk_events, text_of):
+    session, refusals = pipeline.session(), []
+
+    def intrude_once(call, steps):
+        if not refusals:
+            with ThreadPoolExecutor(1) as other:
+                refusals.append(other.submit(session.feed, talk).exception())
+        return call.run()
+
+    context = copy_context()
+    context.run(call_runner.set, intrude_once)
+    events = context.run(session.feed, talk) + session.finish()
+    assert "another thread" in str(refusals[0])
+    assert text_of(events) == text_of(talk_events)

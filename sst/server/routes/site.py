@@ -1,5 +1,6 @@
 """The web pages, and the server's defaults, languages, health and metrics."""
 
+import mimetypes
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -23,6 +24,10 @@ _page_route = partial(router.api_route, methods=["GET", "HEAD"], include_in_sche
 STATIC = Path(__file__).parents[1] / "static"
 _REVALIDATE = {"Cache-Control": "no-cache"}  # or an upgrade would mix old and new scripts
 _POLICY = "default-src 'self'; base-uri 'none'"
+
+# On Windows these types come from the registry, and browsers refuse a module sent as plain text.
+mimetypes.add_type("text/javascript", ".js")
+mimetypes.add_type("text/css", ".css")
 
 
 class StaticAssets(StaticFiles):
