@@ -53,7 +53,7 @@ class SpeechPrefix(SteeredPrefix):
 
     def __init__(self, vocabulary: Vocabulary, settings: DecodingSettings) -> None:
         super().__init__(vocabulary, settings)
-        self.guards.hears_repeats = True
+        self.guards.trusts_gate = True
 
     def expect(self, phrases: Sequence[str]) -> None:
         """Prefer the rare words of these wherever the model finds them plausible."""
@@ -79,12 +79,12 @@ class SpeechPrefix(SteeredPrefix):
         return super()._commit(draft, count)
 
     def _is_whole(self, draft: Draft, count: int) -> bool:
-        """Digits are whole only when the model is sure of what follows them."""
-        is_last = count == draft.confident
-        if is_last and _OPEN_NUMBER.search(
-            self.vocabulary.text(self.tokens + draft.tokens[:count])
-        ):
-            return False
+        """Digits wait until the model is sure of what follows, and so does a doubtful full stop."""
+        if count == draft.confident:
+            text = self.vocabulary.text(self.tokens + draft.tokens[:count])
+            is_doubtful = draft.deltas[count - 1] < self.calibration.stop_tau
+            if _OPEN_NUMBER.search(text) or (is_doubtful and _STOP.search(text)):
+                return False
         return super()._is_whole(draft, count)
 
     def _commit(self, draft: Draft, count: int) -> list[int]:
@@ -93,8 +93,9 @@ class SpeechPrefix(SteeredPrefix):
 
     def _believed(self, draft: Draft, count: int) -> int:
         """`count`, or 0 if neither the gate nor the decoder believes in that many tokens."""
-        gate_believes = sum(draft.deltas[:count]) >= 0
-        decoder_believes = sum(draft.margins[:count]) >= self.calibration.clear_margin * count
+        spoken = min(self.vocabulary.spoken_length(draft.tokens[:count]), count)
+        gate_believes = sum(draft.deltas[:spoken]) >= 0
+        decoder_believes = sum(draft.margins[:spoken]) >= self.calibration.clear_margin * spoken
         return count if gate_believes or decoder_believes else 0
 
 

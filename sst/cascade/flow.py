@@ -12,6 +12,7 @@ from sst.audio import SAMPLE_RATE, Samples
 from sst.audio.speech import SpeechDetector
 from sst.audio.vad import BLOCK
 from sst.cascade.attribution import WaitingWords
+from sst.cascade.endpointing import has_final_mark
 from sst.cascade.language import LanguageCheck
 from sst.cascade.lines import Lines
 from sst.cascade.load import CatchUp
@@ -23,6 +24,7 @@ from sst.config import EndpointSettings
 from sst.events import Event, LineEndReason, SessionWarning, Tentative
 from sst.runtime.calls import Call
 
+_DOUBTFUL_STOP_SHARE = 0.75  # of `endpoint.hold_s`
 _LONG_BREATH = 10 * BLOCK  # counts as a pause while the recogniser's size waits to change
 
 
@@ -130,8 +132,7 @@ class Flow:
             block = self._detector.take_onset()
             yield from self._speech_begins(self.consumed - len(block))
         if self._recognition is None:
-            hold = self._endpoint.hold_s * SAMPLE_RATE
-            if not self._paused or self.consumed - self._silent_since < hold:
+            if not self._paused or self.consumed - self._silent_since < self._hold(self._paused):
                 return False
             yield from self._end_sentence("pause")
             return True
@@ -166,6 +167,11 @@ class Flow:
         while self.catch_up.is_behind and recognition.is_due:  # it knows only steps of one size
             yield from self._commit((yield from recognition.step()))
         yield from self._unclear.after_step(self.consumed / SAMPLE_RATE)
+
+    def _hold(self, paused: Recognition) -> float:
+        """The samples of silence that end the open line. Fewer do if it may be finished."""
+        share = _DOUBTFUL_STOP_SHARE if _withholds_stop(paused) else 1
+        return self._endpoint.hold_s * SAMPLE_RATE * share
 
     def _wants_another_size(self) -> bool:
         return self.sizer.wanted(self.catch_up.is_behind, self.consumed) != 0
@@ -228,6 +234,8 @@ class Flow:
         self._paused = recognition
         if not (self.lines.is_mid_sentence or has_words(recognition.withheld)):
             yield from self._end_sentence("pause")
+        elif _withholds_stop(recognition) and not has_words(recognition.withheld):
+            self.lines.expect_end()
 
     def _end_stretch(self, words: Sequence[Word]) -> Steps:
         assert self._recognition
@@ -269,3 +277,7 @@ class Flow:
             line = tail[0] if tail[1] else self._shown_tail[0]
             yield Tentative(line=line, lang=self._language, text=tail[1])
         self._shown_tail = tail
+
+
+def _withholds_stop(recognition: Recognition) -> bool:
+    return has_final_mark("".join(word.text for word in recognition.withheld))

@@ -26,13 +26,16 @@ class _Line:
     awaits_label: bool
     slot: Slot = None
     paused_s: float = 0.0  # in pauses inside the sentence, which do not count towards its limit
+    may_be_over: bool = False  # and the translator has not been told
     translated: str = ""
     is_translated: bool = False  # to its end
     reason: LineEndReason | None = None
 
     @property
     def awaits_translation(self) -> bool:
-        return not self.is_translated if self.reason else self.translated != self.said.text
+        if self.reason:
+            return not self.is_translated
+        return self.may_be_over or self.translated != self.said.text
 
     def end(self, reason: LineEndReason) -> LineEnd:
         start_s, end_s = round(self.said.start_s, 3), round(self.said.end_s, 3)
@@ -66,6 +69,11 @@ class Lines:
     @property
     def is_mid_sentence(self) -> bool:
         return self._open is not None and not has_final_mark(self._open.said.text)
+
+    def expect_end(self) -> None:
+        """The speaker has paused where the open line's sentence may be over."""
+        if line := self._open:
+            line.may_be_over = True
 
     def hold(self, paused_s: float) -> None:
         """The open line's speaker has gone on after a pause of that length."""
@@ -122,8 +130,8 @@ class Lines:
             if line is None:
                 return
             is_closed = line.reason is not None  # it may close while a server is down
-            line.translated = line.said.text
-            yield from line.translations.advance(line.translated, is_closed)
+            line.translated, may_be_over, line.may_be_over = line.said.text, line.may_be_over, False
+            yield from line.translations.advance(line.translated, is_closed, may_be_over)
             line.is_translated = is_closed
 
     def give_up(self, before_s: float) -> list[LineEnd]:

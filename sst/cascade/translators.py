@@ -76,7 +76,7 @@ class Translations:
     def __init__(self, line: int, streams: dict[str, Translation]) -> None:
         self._line, self._streams = line, streams
 
-    def advance(self, source: str, closed: bool) -> Steps:
+    def advance(self, source: str, closed: bool, may_be_over: bool = False) -> Steps:
         for language, stream in self._streams.items():
-            if text := (yield from stream.advance(source, closed)):
+            if text := (yield from stream.advance(source, closed, may_be_over)):
                 yield Target(line=self._line, lang=language, text=text)

@@ -14,7 +14,7 @@ from sst.runtime.calls import Calls
 from sst.stable.steering import SteeredPrefix
 from sst.stable.vocabulary import split_units
 
-_EASE_PER_UNIT = 0.35
+_EASE_PER_UNIT, _EASE_AT_A_PAUSE = 0.35, 2.5
 _REPEATS = regex.compile(r"(?i)(\b\w.{0,30}?)(?:\W*\1){2}")  # three times in a row
 
 
@@ -37,8 +37,11 @@ class Translation:
         self._terminology = Terminology(terms or Terms(), engine)
         self._last_source = ""
 
-    def advance(self, source: str, closed: bool) -> Calls[str]:
-        """The text to append, given all of the line so far. A closed line takes no more."""
+    def advance(self, source: str, closed: bool, may_be_over: bool = False) -> Calls[str]:
+        """The text to append, given all of the line so far. A closed line takes no more.
+
+        `may_be_over` makes it bolder, for a speaker who has paused where a sentence could end.
+        """
         engine, prefix, terminology = self._engine, self._prefix, self._terminology
         heard, source = source, terminology.settled(readable(source, engine.source, closed), closed)
         if not source or (not closed and source != heard and source == self._last_source):
@@ -60,7 +63,7 @@ class Translation:
                 self._history.append(Exchange(source, terminology.shown(whole)))
         else:
             behind = read - len(engine.vocabulary.pieces(prefix.tokens))
-            ease = max(behind, 0) * _EASE_PER_UNIT
+            ease = max(behind, 0) * _EASE_PER_UNIT + may_be_over * _EASE_AT_A_PAUSE
             tokens = yield from prefix.advance(decoder, budget, ease, read)
         text = terminology.shown(engine.vocabulary.text(tokens)).rstrip()
         return text.lstrip() if is_first else text

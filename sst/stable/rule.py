@@ -60,13 +60,13 @@ class Draft:
     @property
     def is_cut_short(self) -> bool:
         """Whether only τ stopped it, and the decoder itself would have gone on."""
-        return bool(self.rejected and self.rejected.margin >= 0 and self._has_room(self.rejected))
+        return bool(self.rejected and self.rejected.is_wanted and self._has_room(self.rejected))
 
     def accepts(self, candidate: Candidate) -> bool:
         if self.tau is None and candidate.is_steered:
             return len(self.tokens) < self.room
         is_confident = self.tau is not None and delta(candidate) >= self.tau
-        is_written = is_confident or (self.to_the_end and candidate.margin >= 0)
+        is_written = is_confident or (self.to_the_end and candidate.is_wanted)
         return is_written and self._has_room(candidate)
 
     def would_commit(self, candidate: Candidate) -> bool:

@@ -30,6 +30,7 @@ class Candidate:
     p_best: float
     p_eos: float  # the decoder's own
     prediction: Prediction
+    is_wanted: bool  # whether the model would write it if it had to finish now
     follows_break: bool  # whether a unit probably ends before it, whatever comes
     is_last: bool = False  # nothing may follow it
     is_steered: bool = False
@@ -48,14 +49,15 @@ class Candidate:
 class Guards:
     """What a stream knows about the tokens that would be wrong."""
 
-    hears_repeats: bool = False  # whether the gate can tell a repeat in the input from a loop
+    # Whether the gate knows when a token has been heard. It may then overrule the loop guard, and
+    # an EOS that leads only because the words share their probability.
+    trusts_gate: bool = False
     expects_repeats: bool = False  # whether the input is known to have some
     # Whether a text may not go on so. It gets the text's end, and what a token would add.
     rejects: Callable[[str, str], bool] | None = None
 
-    def allows_repeat(self, prediction: Prediction) -> bool:
-        is_heard = self.hears_repeats and prediction.wait is not None and prediction.wait < 0.5
-        return is_heard or self.expects_repeats
+    def is_heard(self, prediction: Prediction) -> bool:
+        return self.trusts_gate and prediction.wait is not None and prediction.wait < 0.5
 
 
 class Search:
@@ -114,19 +116,22 @@ class GreedySearch(Search):
     def _best(self, prediction: Prediction, tokens: list[int], may_lengthen: bool) -> Candidate:
         vocabulary, probs = self.vocabulary, prediction.probs
         allowed = probs.copy() if may_lengthen else probs * vocabulary.openers(tokens)
-        loops = looping(tokens, vocabulary, self.guards.allows_repeat(prediction))
+        is_heard = self.guards.is_heard(prediction)
+        loops = looping(tokens, vocabulary, is_heard or self.guards.expects_repeats)
         allowed[vocabulary.unwritten] = allowed[loops] = -1
         token, followers = int(allowed.argmax()), vocabulary.followers(tokens)
         if rejects := self.guards.rejects:
             token = self._best_accepted(
                 allowed, partial(rejects, vocabulary.text(tokens[-_LOOK_BACK:]))
             )
+        p_best, p_eos = float(allowed[token]), float(probs[vocabulary.ends].sum())
         return Candidate(
             token,
             list(vocabulary.closers.get(token, [token])),
-            float(allowed[token]),
-            float(probs[vocabulary.ends].sum()),
+            p_best,
+            p_eos,
             prediction,
+            p_best >= p_eos or (is_heard and p_eos < 0.5),
             followers is not None and (probs * followers).sum() >= _SURE_OF_BREAK,
             is_last=token in vocabulary.closers,
         )

@@ -82,3 +82,13 @@ def test_last_words_that_nobody_believes_are_not_guessed(ending):
 def test_a_word_repeats_as_often_as_the_gate_has_heard_it(delta, count):
     decoder = Gated(*[(" seven", delta), (",", delta)] * 12)
     assert re.match("( seven,)*", text(prefix().flush(decoder, 50)))[0] == " seven," * count
+
+
+def test_a_heard_word_is_written_though_its_spellings_share_its_probability():
+    class Torn(Gated):
+        def at(self, place):
+            prediction = super().at(place)
+            prediction.probs[0] = 1.0 if place else 0.3
+            return prediction
+
+    assert text(prefix().flush(Torn((" we", 0.7), sureness=0.25), 50)) == " we"

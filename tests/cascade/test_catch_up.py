@@ -40,7 +40,8 @@ def test_it_takes_larger_steps_through_a_roll_and_then_small_ones_again(
     assert [event.code for event in events if event.type == "warning"] == ["behind"]
     for kind in (sst.Source, sst.Target):
         assert np.diff(steps(hurried, kind)[1:]).min() > 1.5
-        assert np.diff(steps(calm, kind)).min() < 0.7
+    assert np.diff(steps(calm, sst.Source)).min() < 0.7
+    assert np.diff(steps(calm, sst.Target)).min() < 1.0  # a translator need not write at each step
     plain = jiwer.Compose([jiwer.ToLowerCase(), jiwer.RemovePunctuation()])
     assert jiwer.wer(plain(f"{unbroken} {said}"), plain(text_of(events))) <= 0.08
 

@@ -10,10 +10,10 @@ from sst.audio import SAMPLE_RATE
 from sst.captions.lines import lines_of
 
 SAID = (
-    ("We are going to the hospital", "Krankenhaus"),
-    ("The children are in the garden", "Garten"),
-    ("They are talking about the future", "Zukunft"),
-    ("My brother likes the weather", "Wetter"),
+    ("We are going to the hospital.", "Krankenhaus"),
+    ("The children are in the garden.", "Garten"),
+    ("They are talking about the future.", "Zukunft"),
+    ("My brother likes the weather.", "Wetter"),
 )
 
 
@@ -56,7 +56,8 @@ def test_each_line_is_translated_to_its_last_word_without_waiting_for_the_next(h
         pieces = [e for e in events if isinstance(e, sst.Target) and e.line == line]
         assert last_word in "".join(piece.text for piece in pieces)
         assert {piece.lang for piece in pieces} == {"de"}
-        assert pieces[-1].audio_s < end_s + 1.5
+        assert next(piece for piece in pieces if last_word in piece.text).audio_s < end_s + 1.5
+        assert pieces[-1].audio_s < end_s + 2.5  # a doubtful full stop waits for a next word
 
 
 @pytest.mark.behaviour(16)

@@ -82,7 +82,7 @@ def test_a_file_is_held_back_rather_than_left_untranslated(llm, session_on, talk
 
 def test_a_session_that_waits_holds_up_no_other(llm, engines, talk, tmp_path):
     overrides = llm.overrides(timeout_s=PATIENCE_S) | {"server.workers": 1}
-    sentence = (talk[:28_000] * 32767).astype("<i2").tobytes() + bytes(48_000)
+    sentence = (talk[:28_000] * 32767).astype("<i2").tobytes() + bytes(100_000)  # ends any line
     with (
         _serving(tmp_path, engines, **overrides) as api,
         ThreadPoolExecutor(1) as thread,

@@ -166,8 +166,7 @@ class LiveSession:
         while data := await inbox.read(size):
             self._is_paused = self._is_paused and not data.strip(b"\0")  # silence is no resumption
             overdue_s = inbox.overdue_s(self.backlog_s)
-            if session := worker.session:
-                session.set_live(inbox.is_live)
+            worker.is_live = inbox.is_live
             if has_begun:
                 work = partial(worker.feed, data, overdue_s)
             else:  # only now, since a body that brings no audio must not leave a gap behind

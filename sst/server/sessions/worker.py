@@ -40,6 +40,7 @@ class SessionWorker:
         self._clock = SampleClock(store.position(self._id))
         self.position = self._clock.position(self._clock.samples)
         self.session: Session | None = None  # see `_opened`
+        self.is_live = False  # whether the audio comes at the pace of speech
         self._is_impatient = self._is_released = False
         self._glossary_lock = threading.Lock()  # or an edit could miss a session that is opening
 
@@ -154,6 +155,7 @@ class SessionWorker:
 
     def _process(self, samples: Samples, overdue_s: float = 0.0) -> None:
         if len(samples):
+            self._opened().set_live(self.is_live)
             self._write(self._opened().stream(samples, overdue_s))
             metrics.AUDIO.inc(len(samples) / SAMPLE_RATE)
 
