@@ -28,6 +28,7 @@ _BREATH = 10 * BLOCK
 # Speech without a word, from which its language is asked for, and at which that is decided.
 _STALL, _LONGEST_STALL = 36 * BLOCK, 80 * BLOCK
 _CHANGES_WITHIN = 16 * BLOCK  # of the last word's estimated end
+_LULL = 4  # times the power of the quietest block there
 
 
 class TwoWay:
@@ -76,9 +77,10 @@ class _Unwritten:
             self.origin, self.samples = self.origin + count, self.samples[count:]
 
     def quietest(self) -> int:
-        """The likeliest place of the change, in `samples`."""
+        """The likeliest place of the change. The last lull, so that no word is cut off."""
         blocks = self.samples[: min(_CHANGES_WITHIN, len(self.samples) // BLOCK * BLOCK)]
-        return int(np.square(blocks).reshape(-1, BLOCK).sum(1).argmin()) * BLOCK
+        power = np.square(blocks).reshape(-1, BLOCK).sum(1)
+        return int(np.flatnonzero(power <= _LULL * power.min())[-1]) * BLOCK
 
 
 class TwoWayRecognition(Recognition):

@@ -4,7 +4,8 @@ import shutil
 import pytest
 
 import sst
-from sst.models.adapter import SHIPPED
+from sst.cascade.engines import asr_settings
+from sst.models.adapter import SHIPPED, Adapter
 
 
 def translator(engines, adapter, target="de"):
@@ -43,3 +44,32 @@ def test_a_damaged_adapter_is_named(engines, tmp_path, file, content, message):
     (folder / file).write_text(content)
     with pytest.raises(sst.ModelError, match=message):
         translator(engines, folder)
+
+
+def test_adapters_of_format_1_open_whole(engines, speak, tmp_path):
+    """T5's shipped adapters are the released files. Whisper's card is written as it was then."""
+    released = Adapter.load(SHIPPED / "t5-small-en-de")
+    assert (released.card["format"], released.fingerprint()) == (1, "24be047856e2")
+    assert "Haus" in "".join(
+        event.text
+        for event in translator(engines, SHIPPED / "t5-small-en-de").run(["We sold the house."])
+        if event.type == "target"
+    )
+
+    folder = shutil.copytree(SHIPPED / "whisper-base", tmp_path / "adapter")
+    card = {"format": 1, "base": "openai/whisper-base", "settings": {"language": "en"}}
+    (folder / "card.json").write_text(json.dumps(card))
+    settings = sst.load_settings(None, {"asr.adapter": str(folder)})
+    events = sst.Pipeline("en", settings=settings, engines=engines).run(speak("We sold the house."))
+    assert "sold the house" in "".join(event.text for event in events if event.type == "source")
+
+
+def test_a_card_gives_tau_by_language_and_yields_to_the_user(engines):
+    def tau(language, **values):
+        settings = sst.load_settings(None, values).asr
+        engine = engines.recogniser(settings, language)
+        return asr_settings(settings, engine, language, "balanced")[0].tau
+
+    on_card = Adapter.load(SHIPPED / "whisper-base").card["calibration"]["tau"]["*"]["balanced"]
+    assert tau("de") == on_card != sst.load_settings().asr.tau
+    assert tau("de", **{"asr.tau": 0.5}) == 0.5
