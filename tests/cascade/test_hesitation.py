@@ -8,6 +8,7 @@ import pytest
 import sst
 from sst.audio import SAMPLE_RATE
 from sst.captions.lines import lines_of
+from sst.runtime.calls import complete
 
 PHRASES = "The children are going to", "visit the museum with", "their teacher tomorrow."
 
@@ -79,3 +80,16 @@ def test_a_repeated_number_word_is_written_each_time(transcriber, speak, text_of
 def test_an_abbreviation_ends_no_line(transcriber, speak):
     audio = speak("Martin Luther King Junior was born in Atlanta. He was a minister.")
     assert [line.source.split()[0] for line in lines_of(transcriber.run(audio))] == ["Martin", "He"]
+
+
+def test_a_repeat_with_no_audio_of_its_own_is_not_shown(engines, speak):
+    engine = engines.recogniser(engines.settings.asr, "en")
+    recognition = engine.recognition("en", engines.settings.asr, 0)
+    recognition.add(speak("The answer is eight.", pause_s=0))
+    looping = engine.model.tokenizer.encode(" The answer is" + " 8," * 30, add_special_tokens=False)
+    decoder = complete(recognition._hear(is_last=True))
+    complete(decoder.predict(looping.ids, []))
+    recognition._prefix.tokens = looping.ids
+    texts = [word.text for word in recognition._words(looping.ids, decoder)]
+    assert texts[:4] == [" The", " answer", " is", " 8,"]
+    assert len(texts) < 10

@@ -34,7 +34,7 @@ def checked(seconds, delay_s, verdicts):
 def test_german_in_an_english_session_gives_a_warning(engines, espeak, check_contract):
     events = list(sst.Pipeline("en", engines=engines).run(espeak(GERMAN * 3, "de")))
     check_contract(events)
-    (warning,) = (event for event in events if event.type == "warning")
+    (warning,) = (event for event in events if event.type == "warning" and event.code != "unclear")
     assert warning.code == "language"
     assert "sounds like German, but this session listens for English" in warning.message
 

@@ -1,5 +1,6 @@
 """Whisper's side of the loop: a 10 s window, cut at a word that its attention has placed."""
 
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,6 +23,7 @@ _SHORTEST_FIRST_STEP = 24 * FRAME
 _LONGEST_KEPT_FRAMES = 8 * FRAMES_PER_S
 _RESTART_SILENCE = 8 * FRAME
 _KEPT_SILENCE = 10 * FRAME  # of a pause inside a sentence
+_LOOP_WORDS = 2
 _STUCK_S = 2.0  # longer than the pause that ends a stretch of speech
 _TOKENS_PER_FRAME, _SPARE_TOKENS, _PROMPT_ROOM = 0.4, 8, 8
 
@@ -41,6 +43,7 @@ class WhisperRecognition(WindowedRecognition[Decoder]):
             first_due = _OFFLINE_WINDOW_FRAMES * FRAME
         super().__init__(whisper.model.vocabulary(language), settings, origin, first_due)
         self._prefix.calibration = whisper.calibration
+        self._recent: deque[str] = deque(maxlen=_LOOP_WORDS)
         self._encoder = self._new_encoder()
 
     def continue_after(self, words: Sequence[Word]) -> None:
@@ -177,6 +180,15 @@ class WhisperRecognition(WindowedRecognition[Decoder]):
                 start_s, self._number = number.start_s, None
                 if piece.text.rstrip(".,") == number.text.rstrip(".,"):
                     end_s = number.end_s
-            if piece.text.strip():
-                words.append(Word(piece.text.rstrip(), start_s, end_s))
+            word = Word(piece.text.rstrip(), start_s, end_s)
+            if word.text and (is_tail or not self._is_echo(word)):
+                words.append(word)
         return words
+
+    def _is_echo(self, word: Word) -> bool:
+        """A repeat that has no audio of its own is a loop of the decoder, and is not shown."""
+        if not (letters := "".join(filter(str.isalnum, word.text))):
+            return False
+        is_echo = word.end_s == word.start_s and letters in self._recent
+        self._recent.append(letters)
+        return is_echo
