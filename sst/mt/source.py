@@ -48,7 +48,7 @@ def _dropped(filler: regex.Match[str]) -> str:
 def _said_once(stutter: regex.Match[str]) -> str:
     word, repeats = stutter[1], stutter[0][len(stutter[1]) :]
     is_name = word[0].isupper() and repeats[1].isupper() and not regex.match(r"I\b", word)
-    return stutter[0] if is_name or _is_number(word.lower()) else word
+    return str(stutter[0] if is_name or _is_number(word.lower()) else word)
 
 
 def _is_number(word: str) -> bool:
@@ -66,7 +66,7 @@ def _without_shouting(line: str, language: str, closed: bool) -> str:
         return line
     if len(opening) < _SHOUTED_WORDS:
         return line if closed else ""
-    return _WORD.sub(lambda word: _lowered(word[0], language), line)
+    return str(_WORD.sub(lambda word: _lowered(word[0], language), line))
 
 
 def _lowered(word: str, language: str) -> str:

@@ -89,7 +89,7 @@ class Terminology:
             if not self._vocabulary.spell(word[0].encode()) and not (
                 is_common and self._respelt(word[0])
             ):
-                yield Carried(*word.span(), word[0])
+                yield Carried(word.start(), word.end(), word[0])
 
     def shown(self, text: str) -> str:
         """Whole words that the model wrote, with the terms as the glossary spells them."""
